@@ -1,0 +1,29 @@
+/// The result of an oracle, a model or a learner.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an oracle, a model or a learner has no answer.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No output meets the structure's constraints.
+    #[error("no output meets the constraints")]
+    Infeasible,
+    /// Outputs can score arbitrarily high.
+    #[error("the score has no maximum")]
+    Unbounded,
+    /// A score is NaN or +∞, or so large that sums of scores overflow. −∞ forbids a part.
+    #[error("the score of part {part} is NaN, infinite or too large")]
+    NonFinite {
+        /// The first such part.
+        part: usize,
+    },
+    /// An argument breaks a documented requirement; the text says which.
+    #[error("{0}")]
+    Invalid(String),
+    /// The weights or the objective stopped being finite.
+    #[error("training diverged: scale the features down, or raise lambda")]
+    Diverged,
+    /// An error from a model or structure of the user's own.
+    #[error(transparent)]
+    Custom(#[from] Box<dyn std::error::Error + Send + Sync>),
+}

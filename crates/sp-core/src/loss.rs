@@ -1,0 +1,94 @@
+//! Losses that are sums over parts, so that the oracle that predicts also finds violations.
+
+use std::borrow::Borrow;
+
+use crate::Structure;
+
+/// A loss of the form `constant + Σ cost[part]` over the parts of the prediction.
+pub trait PartLoss<S: Structure>: Sync {
+    /// The right answer; see [`Model::Gold`](crate::Model::Gold).
+    type Gold: Borrow<S::Output> + Sync;
+
+    /// Adds each part's cost to its entry of `scores`.
+    fn add_costs(&self, structure: &S, gold: &Self::Gold, scores: &mut [f64]);
+
+    /// The loss of `y`, constant included.
+    fn loss(&self, structure: &S, gold: &Self::Gold, y: &S::Output) -> f64;
+}
+
+/// What an annotation says about one part.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mark {
+    /// Leaving it out is a mistake.
+    Required,
+    /// It costs nothing, chosen or not.
+    Free,
+    /// Choosing it is a mistake.
+    Wrong,
+}
+
+/// An annotation that marks every part, with the feasible output that is nearest to it.
+#[derive(Debug, Clone)]
+pub struct Marked<Y> {
+    marks: Vec<Mark>,
+    required: usize,
+    nearest: Y,
+}
+
+impl<Y> Marked<Y> {
+    /// `marks` has one entry per part.
+    pub fn new(marks: Vec<Mark>, nearest: Y) -> Self {
+        let required = marks.iter().filter(|&&mark| mark == Mark::Required).count();
+        Self { marks, required, nearest }
+    }
+
+    /// Each part's mark.
+    pub fn marks(&self) -> &[Mark] {
+        &self.marks
+    }
+}
+
+impl<Y> Borrow<Y> for Marked<Y> {
+    fn borrow(&self) -> &Y {
+        &self.nearest
+    }
+}
+
+/// Prices each required part that is missed, and each wrong part that is chosen. For structures
+/// that use a marked part at most once.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct MissedAndWrong {
+    missed: f64,
+    wrong: f64,
+}
+
+impl MissedAndWrong {
+    /// The prices of the two mistakes; neither may be negative.
+    pub fn new(missed: f64, wrong: f64) -> Self {
+        Self { missed, wrong }
+    }
+}
+
+impl<S: Structure> PartLoss<S> for MissedAndWrong {
+    type Gold = Marked<S::Output>;
+
+    fn add_costs(&self, _: &S, gold: &Self::Gold, scores: &mut [f64]) {
+        for (score, mark) in scores.iter_mut().zip(&gold.marks) {
+            *score += match mark {
+                Mark::Required => -self.missed,
+                Mark::Free => 0.0,
+                Mark::Wrong => self.wrong,
+            };
+        }
+    }
+
+    fn loss(&self, structure: &S, gold: &Self::Gold, y: &S::Output) -> f64 {
+        let (mut found, mut wrong) = (0.0, 0.0);
+        structure.parts(y, |part, amount| match gold.marks[part] {
+            Mark::Required => found += amount,
+            Mark::Free => {}
+            Mark::Wrong => wrong += amount,
+        });
+        self.missed * (gold.required as f64 - found) + self.wrong * wrong
+    }
+}
