@@ -1,0 +1,3 @@
+//! Min-cost flow.
+
+pub(crate) mod residual;

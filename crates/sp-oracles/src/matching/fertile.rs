@@ -1,0 +1,258 @@
+//! Matching with fertility, as a min-cost flow (Lacoste-Julien, Taskar, Klein and Jordan, 2006).
+//!
+//! A link is a unit of flow that leaves a hub, passes a row and a column, and returns. A word has
+//! one arc to the hub for each link that it may take; their costs rise, so they fill in order.
+//! One pass over the scores, then at most one local search per link that a row could take.
+
+use sp_core::{Error, Quality, Result, Structure};
+
+use crate::flow::residual::{Edge, MAX_SIZE, Residual};
+use crate::scores;
+
+/// By how much, relative to its size, rounding may lift a slot's score above the one before.
+const SLOT_NOISE: f64 = 1e-9;
+/// [`Structure::parts`] counts the links of up to this many words on the stack.
+const WORDS_ON_STACK: usize = 256;
+const HUB: u32 = 0;
+
+/// A bipartite matching on a list of edges, in which a *word* (a row or a column) takes up to
+/// `max_fertility` links, each further one at a cost no lower than the last.
+///
+/// The output is the ascending indices of the chosen edges. The parts are, in order:
+///
+/// 1. the edges;
+/// 2. `max_fertility − 1` *slots* for each row: slot `k` is used by a row with `k + 2` links or more;
+/// 3. the same for each column.
+///
+/// A word's slot scores must be at most zero, and must not rise with `k`. With a `max_fertility`
+/// of 1 there are no slots, and this is plain sparse matching.
+///
+/// ```
+/// use sp_oracles::{matching::FertileMatching, sp_core::Structure};
+///
+/// // "not" against "ne … pas": the second link is worth 2 and costs 1.5.
+/// let matching = FertileMatching::new(1, 2, vec![(0, 0), (0, 1)], 2)?;
+/// assert_eq!(matching.best(&[2.0, 3.0, -1.5, 0.0, 0.0])?, [0, 1]);
+/// assert_eq!(matching.best(&[2.0, 3.0, -2.5, 0.0, 0.0])?, [1]);
+/// # Ok::<(), sp_oracles::sp_core::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct FertileMatching {
+    rows: usize,
+    columns: usize,
+    edges: Vec<(u32, u32)>,
+    max_fertility: usize,
+}
+
+/// The buffers of a [`FertileMatching`].
+#[derive(Debug, Default)]
+pub struct FertileWorkspace {
+    /// The edges with a positive score.
+    candidates: Vec<u32>,
+    /// Rows, then columns.
+    words: Vec<Word>,
+    potentials: Vec<f64>,
+    arcs: Vec<Edge>,
+    residual: Residual,
+}
+
+/// What the candidates say of one word.
+#[derive(Debug, Clone, Copy, Default)]
+struct Word {
+    best_score: f64,
+    degree: u32,
+    node: u32,
+}
+
+impl FertileMatching {
+    /// A matching over `edges`, each a (row, column) pair. A pair listed twice is two edges.
+    ///
+    /// Fails if an edge is out of range, `max_fertility` is zero, or the edges and the links that
+    /// all words may take number over 2³⁰.
+    pub fn new(
+        rows: usize,
+        columns: usize,
+        edges: Vec<(u32, u32)>,
+        max_fertility: usize,
+    ) -> Result<Self> {
+        if max_fertility == 0 {
+            return Err(Error::Invalid("the maximum fertility must be at least 1".into()));
+        }
+        let links = rows.saturating_add(columns).saturating_mul(max_fertility);
+        if links.saturating_add(edges.len()) > MAX_SIZE {
+            return Err(Error::Invalid(format!(
+                "a {rows} × {columns} matching with fertility {max_fertility} is too large"
+            )));
+        }
+        let outside =
+            edges.iter().find(|edge| edge.0 as usize >= rows || edge.1 as usize >= columns);
+        if let Some((row, column)) = outside {
+            return Err(Error::Invalid(format!(
+                "edge ({row}, {column}) lies outside {rows} rows and {columns} columns"
+            )));
+        }
+        Ok(Self { rows, columns, edges, max_fertility })
+    }
+
+    /// The (row, column) pair of each edge.
+    pub fn edges(&self) -> &[(u32, u32)] {
+        &self.edges
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// The most links that one word takes.
+    pub fn max_fertility(&self) -> usize {
+        self.max_fertility
+    }
+
+    fn words_of(&self, edge: u32) -> [usize; 2] {
+        let (row, column) = self.edges[edge as usize];
+        [row as usize, self.rows + column as usize]
+    }
+
+    fn slots_of(&self, word: usize) -> std::ops::Range<usize> {
+        let slots = self.max_fertility - 1;
+        let first = self.edges.len() + word * slots;
+        first..first + slots
+    }
+
+    fn check_slots(&self, scores: &[f64]) -> Result<()> {
+        for word in 0..self.rows + self.columns {
+            let mut last = 0.0_f64;
+            for part in self.slots_of(word) {
+                let score = scores[part];
+                if score > last && score - last > SLOT_NOISE * score.abs().max(1.0) {
+                    return Err(Error::Invalid(format!(
+                        "part {part} scores {score}, above {last}: a word's further links must \
+                         score at most 0, and each at most as much as the one before"
+                    )));
+                }
+                last = score;
+            }
+        }
+        Ok(())
+    }
+
+    /// Lists the edges that can raise the score, and sums them up by word.
+    fn find_candidates(&self, scores: &[f64], workspace: &mut FertileWorkspace) {
+        let FertileWorkspace { candidates, words, .. } = workspace;
+        candidates.resize(self.edges.len(), 0);
+        let mut count = 0;
+        for (edge, &score) in scores[..self.edges.len()].iter().enumerate() {
+            // Without a branch: the signs are unpredictable.
+            candidates[count] = edge as u32;
+            count += usize::from(score > 0.0);
+        }
+        candidates.truncate(count);
+
+        words.clear();
+        words.resize(self.rows + self.columns, Word::default());
+        for &edge in candidates.iter() {
+            for word in self.words_of(edge) {
+                words[word].degree += 1;
+                words[word].best_score = words[word].best_score.max(scores[edge as usize]);
+            }
+        }
+    }
+
+    /// Whether `edge` shares neither of its words with another candidate.
+    fn is_alone(&self, edge: u32, words: &[Word]) -> bool {
+        self.words_of(edge).iter().all(|&word| words[word].degree == 1)
+    }
+
+    /// Builds the network of the candidates that are not alone. Their arcs come first, in order.
+    fn build_network(&self, scores: &[f64], workspace: &mut FertileWorkspace) {
+        let FertileWorkspace { candidates, words, potentials, arcs, .. } = workspace;
+        potentials.clear();
+        potentials.push(0.0);
+        arcs.clear();
+        for &edge in candidates.iter() {
+            if self.is_alone(edge, words) {
+                continue;
+            }
+            let [tail, head] = self.words_of(edge).map(|index| {
+                let word = &mut words[index];
+                if word.node == HUB {
+                    word.node = potentials.len() as u32;
+                    // This leaves only the arcs into rows with a negative price.
+                    potentials.push(if index < self.rows { word.best_score } else { 0.0 });
+                }
+                word.node
+            });
+            arcs.push(Edge { tail, head, capacity: 1, cost: -scores[edge as usize] });
+        }
+
+        for (index, word) in words.iter().enumerate().filter(|(_, word)| word.node != HUB) {
+            let (tail, head) = if index < self.rows { (HUB, word.node) } else { (word.node, HUB) };
+            arcs.push(Edge { tail, head, capacity: 1, cost: 0.0 });
+            let slots = scores[self.slots_of(index)].iter().take(word.degree as usize - 1);
+            for &score in slots.take_while(|&&score| -score < word.best_score) {
+                arcs.push(Edge { tail, head, capacity: 1, cost: (-score).max(0.0) });
+            }
+        }
+    }
+}
+
+impl Structure for FertileMatching {
+    type Output = Vec<u32>;
+    type Workspace = FertileWorkspace;
+
+    fn num_parts(&self) -> usize {
+        self.edges.len() + (self.rows + self.columns) * (self.max_fertility - 1)
+    }
+
+    fn parts(&self, y: &Vec<u32>, mut visit: impl FnMut(usize, f64)) {
+        y.iter().for_each(|&edge| visit(edge as usize, 1.0));
+        if self.max_fertility == 1 {
+            return;
+        }
+        let words = self.rows + self.columns;
+        let links: &mut [u32] =
+            if words <= WORDS_ON_STACK { &mut [0; WORDS_ON_STACK] } else { &mut vec![0; words] };
+        for word in y.iter().flat_map(|&edge| self.words_of(edge)) {
+            if let Some(slot) = (links[word] as usize).checked_sub(1)
+                && let Some(part) = self.slots_of(word).nth(slot)
+            {
+                visit(part, 1.0);
+            }
+            links[word] += 1;
+        }
+    }
+
+    fn maximize(
+        &self,
+        scores: &[f64],
+        workspace: &mut FertileWorkspace,
+        y: &mut Vec<u32>,
+    ) -> Result<Quality> {
+        scores::check(scores, self.num_parts())?;
+        self.check_slots(scores)?;
+        self.find_candidates(scores, workspace);
+        self.build_network(scores, workspace);
+
+        let FertileWorkspace { candidates, words, potentials, arcs, residual } = workspace;
+        residual.load(potentials, arcs);
+        residual.set_open(HUB, true);
+        let balanced = residual.balance();
+        debug_assert!(balanced, "a row can always send its flow back to the hub");
+
+        y.clear();
+        let mut arc = 0;
+        y.extend(candidates.iter().filter(|&&edge| {
+            self.is_alone(edge, words) || {
+                arc += 1;
+                residual.flow(arc - 1) > 0
+            }
+        }));
+        Ok(Quality::Exact)
+    }
+}

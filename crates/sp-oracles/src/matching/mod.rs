@@ -1,0 +1,5 @@
+//! Maximum-weight bipartite matching.
+
+mod fertile;
+
+pub use fertile::{FertileMatching, FertileWorkspace};

@@ -1,0 +1,4 @@
+//! Each oracle against brute force, and against the others.
+
+mod common;
+mod fertile;
