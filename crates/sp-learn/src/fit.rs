@@ -1,0 +1,37 @@
+use serde::Serialize;
+
+/// What a learner returns.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Fit {
+    /// One weight per feature of the model.
+    pub weights: Vec<f64>,
+    /// Each example's surrogate loss at these weights; for the structured SVM, its slack.
+    pub slacks: Vec<f64>,
+    /// How training went.
+    pub summary: Summary,
+}
+
+/// How training went.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// `λ/2 ‖w‖²` plus the mean surrogate loss, at the returned weights.
+    pub objective: f64,
+    /// No weights have a lower objective than this.
+    pub lower_bound: Option<f64>,
+    /// Every oracle answer behind `objective` was exact.
+    pub exact: bool,
+    /// The learner met its tolerance, and did not just run out of passes.
+    pub converged: bool,
+    /// Passes over the examples.
+    pub passes: usize,
+    /// Calls of the oracle, leaving out those that only measure the objective.
+    pub oracle_calls: u64,
+    /// The number of weights.
+    pub weights: usize,
+    /// The number of examples.
+    pub examples: usize,
+    /// Wall-clock time.
+    pub seconds: f64,
+}

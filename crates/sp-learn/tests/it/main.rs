@@ -1,0 +1,6 @@
+//! The learners on a model small enough to enumerate.
+
+mod perceptron;
+mod select;
+mod ssvm;
+mod toy;
