@@ -1,0 +1,151 @@
+//! Where bytes come from: a file, standard input or memory, compressed or not.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use flate2::bufread::MultiGzDecoder;
+
+use crate::{Encoding, Error, Lines, Result};
+
+const BUFFER_BYTES: usize = 1 << 16;
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+
+/// Something to read. Any path converts into one, and the path `-` is standard input.
+#[derive(Debug, Clone)]
+pub struct Input {
+    name: PathBuf,
+    origin: Origin,
+    encoding: Encoding,
+}
+
+#[derive(Debug, Clone)]
+enum Origin {
+    File,
+    Stdin,
+    Memory(Arc<[u8]>),
+}
+
+impl<P: AsRef<Path>> From<P> for Input {
+    fn from(path: P) -> Self {
+        let (name, origin) = match path.as_ref() {
+            path if path == Path::new("-") => (Path::new("standard input"), Origin::Stdin),
+            path => (path, Origin::File),
+        };
+        Self { name: name.to_owned(), origin, encoding: Encoding::default() }
+    }
+}
+
+impl Input {
+    /// Text in memory. Errors call it `name`.
+    pub fn text(name: &str, text: &str) -> Self {
+        Self {
+            name: name.into(),
+            origin: Origin::Memory(text.as_bytes().into()),
+            encoding: Encoding::default(),
+        }
+    }
+
+    /// Sets the encoding of a file or of standard input. A byte-order mark overrules it.
+    pub fn encoding(mut self, encoding: Encoding) -> Self {
+        if !matches!(self.origin, Origin::Memory(_)) {
+            self.encoding = encoding;
+        }
+        self
+    }
+
+    /// What errors call this input: a file's path.
+    pub fn name(&self) -> &Path {
+        &self.name
+    }
+
+    /// Whether this is a pipe or a terminal, which can be read only once.
+    pub fn is_stream(&self) -> bool {
+        match self.origin {
+            Origin::File => {
+                self.name.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
+            }
+            Origin::Stdin => true,
+            Origin::Memory(_) => false,
+        }
+    }
+
+    /// Opens the input at its first line.
+    pub fn lines(&self) -> Result<Lines> {
+        Ok(Lines::new(self.name.clone(), self.open()?, self.encoding))
+    }
+
+    pub(crate) fn open(&self) -> Result<Bytes> {
+        let failed = |error| Error::io(&self.name, error);
+        let (raw, total): (Box<dyn Read + Send>, _) = match &self.origin {
+            Origin::File => {
+                let file = File::open(&self.name).map_err(failed)?;
+                let metadata = file.metadata().map_err(failed)?;
+                if metadata.is_dir() {
+                    return Err(Error::new("this is a folder, not a file").in_file(&self.name));
+                }
+                (Box::new(file), metadata.is_file().then_some(metadata.len()))
+            }
+            Origin::Stdin => {
+                // A second reader would silently find it empty.
+                static TAKEN: AtomicBool = AtomicBool::new(false);
+                if TAKEN.swap(true, Relaxed) {
+                    return Err(Error::new("standard input can be read only once")
+                        .with_help("name a file instead of `-`"));
+                }
+                (Box::new(io::stdin()), None)
+            }
+            Origin::Memory(bytes) => {
+                (Box::new(Cursor::new(Arc::clone(bytes))), Some(bytes.len() as u64))
+            }
+        };
+        let consumed = Arc::new(AtomicU64::new(0));
+        let mut plain = BufReader::with_capacity(
+            BUFFER_BYTES,
+            Counting { raw, consumed: Arc::clone(&consumed) },
+        );
+        let compressed = plain.fill_buf().map_err(failed)?.starts_with(&GZIP_MAGIC);
+        let reader: Box<dyn BufRead + Send> = if compressed {
+            Box::new(BufReader::with_capacity(BUFFER_BYTES, Gunzip(MultiGzDecoder::new(plain))))
+        } else {
+            Box::new(plain)
+        };
+        Ok(Bytes { reader, consumed, total })
+    }
+}
+
+/// An open input, decompressed. The counts are of the bytes as stored.
+pub(crate) struct Bytes {
+    pub reader: Box<dyn BufRead + Send>,
+    pub consumed: Arc<AtomicU64>,
+    pub total: Option<u64>,
+}
+
+struct Counting {
+    raw: Box<dyn Read + Send>,
+    consumed: Arc<AtomicU64>,
+}
+
+impl Read for Counting {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.raw.read(buffer)?;
+        self.consumed.fetch_add(count as u64, Relaxed);
+        Ok(count)
+    }
+}
+
+/// Words the decompressor's errors for users.
+struct Gunzip(MultiGzDecoder<BufReader<Counting>>);
+
+impl Read for Gunzip {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+        self.0.read(buffer).map_err(|error| match error.kind() {
+            UnexpectedEof => io::Error::new(UnexpectedEof, "the gzip data is cut short"),
+            InvalidData | InvalidInput => io::Error::new(InvalidData, "the gzip data is damaged"),
+            _ => error,
+        })
+    }
+}

@@ -1,0 +1,34 @@
+//! The one place where users' text is read, and where outputs and model files are written.
+//!
+//! - An [`Input`] is a file, standard input or text in memory. It is read as [`Lines`], which
+//!   hides compression, encodings and line ends from the formats built on it.
+//! - An [`Output`] replaces a file only once it is whole.
+//! - A [`ModelFile`] holds a task's settings and arrays, with a version and a checksum.
+//!
+//! ```
+//! use sp_io::Input;
+//!
+//! let mut lines = Input::text("counts", "12\r\nmany\r\n").lines()?;
+//! assert_eq!(lines.next_line()?.unwrap().text, "12");
+//!
+//! let line = lines.next_line()?.unwrap();
+//! let error = line.error(format!("`{}` is not a number", line.text));
+//! assert_eq!(error.to_string(), "counts:2: `many` is not a number");
+//! # Ok::<(), sp_io::Error>(())
+//! ```
+
+mod encoding;
+mod error;
+mod input;
+mod lines;
+mod model_file;
+mod output;
+mod words;
+
+pub use encoding::Encoding;
+pub use error::{Error, Result};
+pub use input::Input;
+pub use lines::{Line, Lines, MAX_LINE_BYTES};
+pub use model_file::{Element, FORMAT_VERSION, ModelFile};
+pub use output::Output;
+pub use words::{counted, quoted};

@@ -1,0 +1,150 @@
+//! Outputs that appear whole or not at all.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use atomic_write_file::AtomicWriteFile;
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
+use crate::{Error, Result};
+
+/// A buffered output. A file is replaced by [`commit`](Self::commit), and left as it was otherwise.
+///
+/// The path `-` is standard output, and a name that ends in `.gz` is compressed. Devices and pipes
+/// are written directly. `write!` works on it, and its errors name the file.
+pub struct Output {
+    name: PathBuf,
+    writer: BufWriter<Sink>,
+}
+
+enum Sink {
+    Stdout(io::Stdout),
+    Device(File),
+    File(AtomicWriteFile),
+    Gzip(Box<GzEncoder<AtomicWriteFile>>),
+}
+
+impl Output {
+    /// Standard output.
+    pub fn stdout() -> Self {
+        Self { name: "standard output".into(), writer: BufWriter::new(Sink::Stdout(io::stdout())) }
+    }
+
+    /// Begins to write `path`.
+    pub fn create(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        if path == Path::new("-") {
+            return Ok(Self::stdout());
+        }
+        let sink = Sink::open(path).map_err(|error| match error.kind() {
+            ErrorKind::NotFound => {
+                Error::new("its folder does not exist").in_file(path).with_help("create the folder")
+            }
+            ErrorKind::IsADirectory => {
+                Error::new("this is a folder").in_file(path).with_help("name a file inside it")
+            }
+            _ => Error::io(path, error),
+        })?;
+        Ok(Self { name: path.to_owned(), writer: BufWriter::with_capacity(1 << 16, sink) })
+    }
+
+    /// Finds out, before a long job, whether `path` can be written without destroying an input.
+    pub fn check(
+        path: impl AsRef<Path>,
+        inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<()> {
+        let path = path.as_ref();
+        if path == Path::new("-") || is_device(path) {
+            return Ok(());
+        }
+        if let Ok(real) = path.canonicalize() {
+            for input in inputs {
+                let input = if input.as_ref() == Path::new("-") {
+                    Path::new("/dev/stdin")
+                } else {
+                    input.as_ref()
+                };
+                if input.canonicalize().is_ok_and(|input| input == real) {
+                    let error =
+                        Error::new("this file is an input, and writing to it would destroy it");
+                    return Err(error
+                        .in_file(path)
+                        .with_help("choose another name for the output"));
+                }
+            }
+        }
+        Self::create(path).map(drop)
+    }
+
+    /// Writes all of `bytes`.
+    pub fn write_all(&mut self, bytes: &[u8]) -> Result<()> {
+        self.writer.write_all(bytes).map_err(|error| Error::io(&self.name, error))
+    }
+
+    /// What `write!` and `writeln!` call.
+    pub fn write_fmt(&mut self, text: std::fmt::Arguments<'_>) -> Result<()> {
+        self.writer.write_fmt(text).map_err(|error| Error::io(&self.name, error))
+    }
+
+    /// Passes on what has been written so far, for the sake of a reader that waits on a pipe.
+    pub fn flush(&mut self) -> Result<()> {
+        self.writer.flush().map_err(|error| Error::io(&self.name, error))
+    }
+
+    /// Finishes the output, and puts a file in its place.
+    pub fn commit(self) -> Result<()> {
+        let sink = self.writer.into_inner().map_err(io::IntoInnerError::into_error);
+        sink.and_then(Sink::commit).map_err(|error| Error::io(&self.name, error))
+    }
+}
+
+fn is_device(path: &Path) -> bool {
+    path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
+}
+
+impl Sink {
+    fn open(path: &Path) -> io::Result<Self> {
+        if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) {
+            return Err(ErrorKind::IsADirectory.into());
+        }
+        if is_device(path) {
+            return OpenOptions::new().write(true).open(path).map(Self::Device);
+        }
+        // Renaming over a symbolic link would replace the link, not the file that it points to.
+        let file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
+        Ok(if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz")) {
+            Self::Gzip(Box::new(GzEncoder::new(file, Compression::default())))
+        } else {
+            Self::File(file)
+        })
+    }
+
+    fn commit(mut self) -> io::Result<()> {
+        match self {
+            Self::Stdout(_) | Self::Device(_) => self.flush(),
+            Self::File(file) => file.commit(),
+            Self::Gzip(encoder) => encoder.finish()?.commit(),
+        }
+    }
+}
+
+impl Write for Sink {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self {
+            Self::Stdout(out) => out.write(bytes),
+            Self::Device(out) => out.write(bytes),
+            Self::File(out) => out.write(bytes),
+            Self::Gzip(out) => out.write(bytes),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        match self {
+            Self::Stdout(out) => out.flush(),
+            // Devices have no buffer, and nobody can read a file before it is committed.
+            Self::Device(_) | Self::File(_) | Self::Gzip(_) => Ok(()),
+        }
+    }
+}
