@@ -1,0 +1,244 @@
+//! Reads links in the Pharaoh and NAACL 2003 formats, without looking at their sentences.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use sp_io::{Line, counted, quoted};
+
+use super::{GoldLinks, Link};
+use crate::{Encoding, Error, Input, Result};
+
+/// Where links come from. A path or an [`Input`] converts into one. The first line tells the format:
+///
+/// - Pharaoh has a line for each pair. `3-4` is a sure link, and `3?4` or `3p4` a possible one.
+/// - NAACL 2003 has a line for each link: `SENTENCE SOURCE TARGET [S|P] [CONFIDENCE]`. It always
+///   counts from 1, and 0 stands for no word.
+#[derive(Debug, Clone)]
+pub struct LinkSource {
+    input: Input,
+    one_based: Option<bool>,
+    swapped: bool,
+}
+
+impl<I: Into<Input>> From<I> for LinkSource {
+    fn from(input: I) -> Self {
+        Self { input: input.into(), one_based: None, swapped: false }
+    }
+}
+
+impl LinkSource {
+    /// The lines of a file, in memory. Errors call them `name`.
+    pub fn text(name: &str, text: &str) -> Self {
+        Input::text(name, text).into()
+    }
+
+    /// Says whether Pharaoh links count from 1 or from 0. Left unsaid, they count from 0, and a
+    /// file that seems to count from 1 is refused.
+    pub fn one_based(mut self, one_based: bool) -> Self {
+        self.one_based = Some(one_based);
+        self
+    }
+
+    /// Says whether each link names its target word first.
+    pub fn swapped(mut self, swapped: bool) -> Self {
+        self.swapped = swapped;
+        self
+    }
+
+    /// Sets the file's encoding.
+    pub fn encoding(mut self, encoding: Encoding) -> Self {
+        self.input = self.input.encoding(encoding);
+        self
+    }
+}
+
+/// A link and where it was written.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Entry {
+    pub link: Link,
+    pub sure: bool,
+    pub line: u64,
+}
+
+/// One pair's links.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Row {
+    /// The first line that speaks of the pair.
+    pub line: u64,
+    pub entries: Vec<Entry>,
+}
+
+impl Row {
+    pub fn gold(&self) -> GoldLinks {
+        let links = |sure| {
+            self.entries.iter().filter(move |entry| entry.sure == sure).map(|entry| entry.link)
+        };
+        GoldLinks::new(links(true), links(false))
+    }
+}
+
+/// All links of a file, counted from 0 and with the source first.
+pub(crate) struct LinkFile {
+    source: LinkSource,
+    pub is_naacl: bool,
+    /// By sentence number, which in the Pharaoh format is the line's.
+    pub rows: BTreeMap<u64, Row>,
+}
+
+impl LinkFile {
+    pub fn read(source: LinkSource) -> Result<Self> {
+        let mut lines = source.input.lines()?;
+        let mut rows = BTreeMap::<u64, Row>::new();
+        let mut is_naacl = None;
+        while let Some(line) = lines.next_line()? {
+            if let (None, Some(first)) = (is_naacl, line.text.split_whitespace().next()) {
+                is_naacl = Some(first.parse::<u64>().is_ok());
+                if is_naacl == Some(true) {
+                    rows.clear();
+                }
+            }
+            let (sentence, mut entries) = match is_naacl {
+                Some(true) if line.text.trim().is_empty() => continue,
+                Some(true) => parse_naacl(line)?,
+                _ => (line.number, parse_pharaoh(line, source.one_based == Some(true))?),
+            };
+            if source.swapped {
+                entries.iter_mut().for_each(|entry| entry.link = entry.link.swapped());
+            }
+            rows.entry(sentence)
+                .or_insert(Row { line: line.number, entries: Vec::new() })
+                .entries
+                .append(&mut entries);
+        }
+        Ok(Self { source, is_naacl: is_naacl == Some(true), rows })
+    }
+
+    pub fn name(&self) -> &Path {
+        self.source.input.name()
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.rows.values().flat_map(|row| &row.entries)
+    }
+
+    /// Whether nobody said how the links count, and none of them shows that they count from 0.
+    pub fn may_count_from_one(&self) -> bool {
+        !self.is_naacl
+            && self.source.one_based.is_none()
+            && self.entries().all(|entry| entry.link.source > 0 && entry.link.target > 0)
+    }
+
+    /// A link with the numbers that the file has.
+    pub fn as_written(&self, link: Link) -> String {
+        let link = if self.source.swapped { link.swapped() } else { link };
+        let base = u64::from(self.is_naacl || self.source.one_based == Some(true));
+        format!("{}-{}", u64::from(link.source) + base, u64::from(link.target) + base)
+    }
+
+    /// Gives each line of the file `other` its row. `needs_row` says which of those lines hold
+    /// anything: empty lines at the end of either file are no mismatch.
+    pub fn by_line(&self, other: &Path, needs_row: &[bool]) -> Result<Vec<Option<&Row>>> {
+        let lines = needs_row.len();
+        let needed = needs_row.iter().rposition(|&needs| needs).map_or(0, |last| last + 1);
+        let last = self.rows.last_key_value().map_or(0, |(&number, _)| number);
+        // Sentences cut from a larger NAACL set keep their numbers, so they go by their order.
+        if self.is_naacl
+            && (needed..=lines).contains(&self.rows.len())
+            && (last > lines as u64 || self.rows.contains_key(&0))
+        {
+            let rows = self.rows.values().map(Some).chain(std::iter::repeat(None));
+            return Ok(rows.take(lines).collect());
+        }
+        let stray = |(number, row): (&u64, &Row)| {
+            !(1..=lines as u64).contains(number) && !row.entries.is_empty()
+        };
+        if last >= needed as u64 && !self.rows.iter().any(stray) {
+            return Ok((1..=lines as u64).map(|number| self.rows.get(&number)).collect());
+        }
+        let (found, help) = if self.is_naacl {
+            let first = self.rows.first_key_value().map_or(0, |(&number, _)| number);
+            (
+                format!("sentences {first} to {last}"),
+                "sentence N is line N; write `N 0 0` for one without links",
+            )
+        } else {
+            (
+                counted(self.rows.len(), "line"),
+                "each pair needs one line of links, empty if it has none",
+            )
+        };
+        let message = format!(
+            "this file has {found}, but {} has {}",
+            other.display(),
+            counted(lines, "line")
+        );
+        Err(Error::new(message).in_file(self.name()).with_help(help))
+    }
+}
+
+fn parse_pharaoh(line: Line<'_>, one_based: bool) -> Result<Vec<Entry>> {
+    let parse = |word: &str| {
+        let Some((link, sure)) = parse_link(word) else {
+            let help = if line.text.contains("|||") {
+                "this looks like a file of sentence pairs; check the order of the files"
+            } else {
+                "write a sure link as `3-4` and a possible one as `3?4`, with spaces between links"
+            };
+            return Err(line.error(format!("{} is not a link", quoted(word))).with_help(help));
+        };
+        let link = if one_based { count_from_zero(link) } else { Some(link) }.ok_or_else(|| {
+            line.error(format!("link {word} uses index 0, so this file does not count from 1"))
+                .with_help("leave out --one-based")
+        })?;
+        Ok(Entry { link, sure, line: line.number })
+    };
+    line.text.split_whitespace().map(parse).collect()
+}
+
+/// A link and whether it is sure. A score after a colon, as `predict --scores` writes it, is dropped.
+fn parse_link(word: &str) -> Option<(Link, bool)> {
+    let word = match word.split_once(':') {
+        Some((link, score)) => is_finite(score).then_some(link)?,
+        None => word,
+    };
+    let (source, target) = word.split_once(['-', '?', 'p', 'P'])?;
+    Some((Link::new(source.parse().ok()?, target.parse().ok()?), word.contains('-')))
+}
+
+fn parse_naacl(line: Line<'_>) -> Result<(u64, Vec<Entry>)> {
+    let fields: Vec<&str> = line.text.split_whitespace().take(6).collect();
+    let parsed = || {
+        let ([sentence, source, target], rest) = fields.split_first_chunk()?;
+        let (sure, rest) = match rest {
+            ["S" | "s", rest @ ..] => (true, rest),
+            ["P" | "p", rest @ ..] => (false, rest),
+            rest => (true, rest),
+        };
+        // A confidence lies between 0 and 1, which tells it from a column of something else.
+        let is_confidence = |field: &str| {
+            field.replace(',', ".").parse().is_ok_and(|c: f64| (0.0..=1.0).contains(&c))
+        };
+        if rest.len() > 1 || !rest.iter().all(|field| is_confidence(field)) {
+            return None;
+        }
+        let link = count_from_zero(Link::new(source.parse().ok()?, target.parse().ok()?));
+        Some((
+            sentence.parse().ok()?,
+            Vec::from_iter(link.map(|link| Entry { link, sure, line: line.number })),
+        ))
+    };
+    parsed().ok_or_else(|| {
+        line.error(format!("{} is not a link", quoted(line.text.trim()))).with_help(
+            "a file that begins with a bare number is in the NAACL format: SENTENCE SOURCE TARGET [S|P] [CONFIDENCE from 0 to 1]",
+        )
+    })
+}
+
+fn is_finite(number: &str) -> bool {
+    number.parse().is_ok_and(f64::is_finite)
+}
+
+/// The link that counts from 0, for one that counts from 1 and names two words.
+pub(crate) fn count_from_zero(link: Link) -> Option<Link> {
+    Some(Link::new(link.source.checked_sub(1)?, link.target.checked_sub(1)?))
+}

@@ -1,0 +1,15 @@
+//! The files of word alignment: sentence pairs, links and dictionaries.
+
+mod dictionary;
+mod link;
+mod link_file;
+mod pair;
+mod pair_reader;
+mod pairs;
+
+pub use dictionary::Dictionary;
+pub use link::{GoldLinks, Link};
+pub use link_file::LinkSource;
+pub use pair::{MAX_WORDS, Pair};
+pub use pair_reader::{PairReader, PairSource};
+pub use pairs::{Pairs, read_pairs};

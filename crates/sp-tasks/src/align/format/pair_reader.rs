@@ -1,0 +1,219 @@
+//! Streams sentence pairs from one file or two.
+
+use std::path::Path;
+
+use sp_io::{Line, Lines};
+
+use super::pair::{BLANKS, Pair};
+use crate::{Encoding, Error, Input, Result};
+
+/// Where sentence pairs come from. A path or an [`Input`] converts into a source of one file,
+/// whose lines are `source ||| target`, or the two sides with a tab between them.
+#[derive(Debug, Clone)]
+pub struct PairSource {
+    first: Input,
+    second: Option<Input>,
+}
+
+impl<I: Into<Input>> From<I> for PairSource {
+    fn from(input: I) -> Self {
+        Self { first: input.into(), second: None }
+    }
+}
+
+impl PairSource {
+    /// One file for each language, a sentence a line: plain, or `<s snum=N> … </s>` as in NAACL 2003.
+    pub fn two_files(source: impl Into<Input>, target: impl Into<Input>) -> Self {
+        Self { first: source.into(), second: Some(target.into()) }
+    }
+
+    /// The lines of one file, in memory. Errors call them `name`.
+    pub fn text(name: &str, text: &str) -> Self {
+        Input::text(name, text).into()
+    }
+
+    /// Sets the files' encoding.
+    pub fn encoding(self, encoding: Encoding) -> Self {
+        Self {
+            first: self.first.encoding(encoding),
+            second: self.second.map(|input| input.encoding(encoding)),
+        }
+    }
+
+    /// What errors call the file, or the first of the two.
+    pub fn name(&self) -> &Path {
+        self.first.name()
+    }
+
+    /// Whether the pairs come through a pipe, and so can be read only once.
+    pub fn is_stream(&self) -> bool {
+        self.first.is_stream() || self.second.as_ref().is_some_and(Input::is_stream)
+    }
+
+    /// Opens the source at its first pair.
+    pub fn open(&self) -> Result<PairReader> {
+        let (first, second) =
+            (self.first.lines()?, self.second.as_ref().map(Input::lines).transpose()?);
+        Ok(PairReader { first, second, tab_separated: false, sentence_number: None })
+    }
+}
+
+/// Reads one pair for each line, so an empty line is a pair with no words.
+pub struct PairReader {
+    first: Lines,
+    second: Option<Lines>,
+    /// The last pair was split at a tab, so bars in the next are likely to be text.
+    tab_separated: bool,
+    sentence_number: Option<u64>,
+}
+
+impl PairReader {
+    /// Reads the next pair, of any length, and says whether there was one.
+    pub fn read_into(&mut self, pair: &mut Pair) -> Result<bool> {
+        let Some(second) = &mut self.second else {
+            let Some(line) = self.first.next_line()? else { return Ok(false) };
+            let (source, target) = split(line, &mut self.tab_separated)?;
+            pair.set(source, target);
+            return Ok(true);
+        };
+        let (source, target) = match (self.first.next_line()?, second.next_line()?) {
+            (Some(source), Some(target)) => (source, target),
+            (None, None) => return Ok(false),
+            (Some(extra), None) => {
+                return expect_end(is_blank(extra.text), &mut self.first, second);
+            }
+            (None, Some(extra)) => return expect_end(is_blank(extra.text), second, &self.first),
+        };
+        let ((number, source_text), (target_number, target_text)) =
+            (untag(source)?, untag(target)?);
+        if number != target_number {
+            let describe = |number: Option<u64>| {
+                number.map_or("unnumbered".into(), |n| format!("sentence {n}"))
+            };
+            let (here, there, other) =
+                (describe(target_number), describe(number), source.file.display());
+            let error = target
+                .error(format!("this line is {here}, but the same line of {other} is {there}"));
+            return Err(
+                error.with_help("both files must hold the same sentences in the same order")
+            );
+        }
+        self.sentence_number = number;
+        pair.set(source_text, target_text);
+        Ok(true)
+    }
+
+    /// As [`read_into`](Self::read_into), but refuses a side of more than [`MAX_WORDS`](super::MAX_WORDS).
+    pub fn read_alignable(&mut self, pair: &mut Pair) -> Result<bool> {
+        if !self.read_into(pair)? {
+            return Ok(false);
+        }
+        pair.check_length()
+            .map_err(|error| error.at(self.first.name(), self.first.line_number()))?;
+        Ok(true)
+    }
+
+    /// Whether the next pair can be read without waiting for a pipe or a terminal.
+    pub fn is_ready(&mut self) -> bool {
+        self.first.is_ready() && self.second.as_mut().is_none_or(Lines::is_ready)
+    }
+
+    /// How many bytes have been taken from the files, counted before decompression.
+    pub fn bytes_read(&self) -> u64 {
+        self.first.bytes_read() + self.second.as_ref().map_or(0, Lines::bytes_read)
+    }
+
+    /// What [`bytes_read`](Self::bytes_read) will be at the end, if that is known.
+    pub fn total_bytes(&self) -> Option<u64> {
+        Some(self.first.total_bytes()? + self.second.as_ref().map_or(Some(0), Lines::total_bytes)?)
+    }
+
+    /// The last pair's `snum`, if it had one.
+    pub(super) fn sentence_number(&self) -> Option<u64> {
+        self.sentence_number
+    }
+}
+
+const BARS: &str = "|||";
+
+fn is_blank(text: &str) -> bool {
+    text.trim_start_matches(BLANKS).is_empty()
+}
+
+fn split<'a>(line: Line<'a>, tab_separated: &mut bool) -> Result<(&'a str, &'a str)> {
+    let text = line.text;
+    let tabbed = |text: &str| text.trim_matches(BLANKS).contains('\t');
+    if !(*tab_separated && tabbed(text))
+        && let Some(at) = find_bars(line)?
+    {
+        *tab_separated = false;
+        return Ok((&text[..at], &text[at + BARS.len()..]));
+    }
+    match text.split_once('\t') {
+        _ if is_blank(text) => Ok(("", "")),
+        Some((_, target)) if tabbed(target) => Err(line
+            .error("this line has more than two tab-separated columns")
+            .with_help("keep only the source and the target, as `cut -f1,2` does")),
+        Some(sides) => {
+            *tab_separated = true;
+            Ok(sides)
+        }
+        None => Err(line.error("this line has no `|||` or tab between a source and a target").with_help(
+            "write each pair as `source ||| target`; if each language has its own file, give the second with --target",
+        )),
+    }
+}
+
+/// Where the separator is: the only three bars, or else the only three that stand alone.
+fn find_bars(line: Line<'_>) -> Result<Option<usize>> {
+    let bytes = line.text.as_bytes();
+    let runs =
+        || memchr::memchr_iter(b'|', bytes).filter(|&at| bytes[at..].starts_with(BARS.as_bytes()));
+    let mut all = runs();
+    if let (only, None) = (all.next(), all.next()) {
+        return Ok(only);
+    }
+    let is_edge = |byte: Option<&u8>| byte.is_none_or(|&byte| BLANKS.contains(&char::from(byte)));
+    let mut alone =
+        runs().filter(|&at| is_edge(bytes[..at].last()) && is_edge(bytes.get(at + BARS.len())));
+    match (alone.next(), alone.next()) {
+        (Some(only), None) => Ok(Some(only)),
+        _ => Err(line
+            .error("this line has `|||` more than once")
+            .with_help("keep only the source and the target, with ` ||| ` between them")),
+    }
+}
+
+/// Takes the NAACL markup off a sentence, if it has any.
+fn untag(line: Line<'_>) -> Result<(Option<u64>, &str)> {
+    const OPENING: &str = "<s snum";
+    let text = line.text.trim_matches(BLANKS);
+    let Some((_, rest)) =
+        text.split_at_checked(OPENING.len()).filter(|(head, _)| head.eq_ignore_ascii_case(OPENING))
+    else {
+        return Ok((None, text));
+    };
+    let parsed = rest.split_once('>').and_then(|(number, rest)| {
+        let number = number.trim_matches([' ', '=', '"', '\'']).parse().ok()?;
+        Some((Some(number), rest.strip_suffix("</s>").or(rest.strip_suffix("</S>"))?))
+    });
+    parsed.ok_or_else(|| {
+        line.error("this sentence's markup is broken")
+            .with_help("write it on one line, as `<s snum=1> the words </s>`")
+    })
+}
+
+/// One of two files has ended, so the other may hold only empty lines from here on.
+fn expect_end(mut blank: bool, longer: &mut Lines, shorter: &Lines) -> Result<bool> {
+    while blank {
+        let Some(line) = longer.next_line()? else { return Ok(false) };
+        blank = is_blank(line.text);
+    }
+    let lines = sp_io::counted(shorter.line_number() as usize, "line");
+    Err(Error::new(format!(
+        "this sentence has no translation: {} ends after {lines}",
+        shorter.name().display()
+    ))
+    .at(longer.name(), longer.line_number())
+    .with_help("both files must have the same number of lines, a sentence on each"))
+}

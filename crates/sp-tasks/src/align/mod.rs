@@ -1,0 +1,10 @@
+//! Word alignment: which words of a sentence translate which words of its translation.
+
+mod format;
+mod metrics;
+
+pub use format::{
+    Dictionary, GoldLinks, Link, LinkSource, MAX_WORDS, Pair, PairReader, PairSource, Pairs,
+    read_pairs,
+};
+pub use metrics::Scores;

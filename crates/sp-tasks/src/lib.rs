@@ -1,0 +1,16 @@
+//! Ready-made tasks. Each reads users' files, builds features, names its oracle and its loss, and
+//! scores predictions.
+//!
+//! ```
+//! use sp_tasks::{Input, align};
+//!
+//! let pairs = align::read_pairs(Input::text("pairs", "the blue house ||| la maison bleue"))?
+//!     .with_links(Input::text("links", "0-0 1-2 2-1"))?;
+//! assert_eq!(pairs.links().unwrap()[0].sure().len(), 3);
+//! # Ok::<(), sp_tasks::Error>(())
+//! ```
+
+pub mod align;
+
+pub use sp_core;
+pub use sp_io::{self, Encoding, Error, Input, Result};
