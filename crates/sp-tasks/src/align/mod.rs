@@ -1,5 +1,6 @@
 //! Word alignment: which words of a sentence translate which words of its translation.
 
+pub mod demo;
 mod format;
 mod metrics;
 
