@@ -3,11 +3,21 @@
 //! Each is a [`sp_core::Structure`]: it takes one score per part and returns the output of highest
 //! total score. A score of −∞ forbids its part.
 //!
-//! ```
-//! use sp_oracles::{matching::FertileMatching, sp_core::Structure};
+//! | problem | structure |
+//! |---|---|
+//! | assignment on a dense matrix | [`matching::Matching`] |
+//! | matching on a list of edges, with one link per item or several | [`matching::FertileMatching`] |
+//! | min-cost flow on a [`petgraph`] graph | [`flow::Network`], or [`flow::min_cost_flow`] |
 //!
-//! let matching = FertileMatching::new(2, 2, vec![(0, 0), (0, 1), (1, 0)], 1)?;
-//! assert_eq!(matching.best(&[3.0, 2.0, 2.0])?, [1, 2]);
+//! ```
+//! use sp_oracles::{matching::Matching, sp_core::Structure};
+//!
+//! let matching = Matching::new(2, 3)?;
+//! let best = matching.best(&[
+//!     3.0, 2.0, -1.0, //
+//!     2.5, 0.5, f64::NEG_INFINITY,
+//! ])?;
+//! assert!(matching.pairs(&best).eq([(0, 1), (1, 0)]));
 //! # Ok::<(), sp_oracles::sp_core::Error>(())
 //! ```
 
@@ -15,5 +25,6 @@ pub mod flow;
 pub mod matching;
 mod scores;
 
+pub use petgraph;
 pub use scores::MAX_SCORE;
 pub use sp_core;

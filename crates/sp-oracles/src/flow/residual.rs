@@ -8,10 +8,11 @@
 //! amount, so no search crosses them. With the source and the sink open, the work stays near
 //! where it starts, and a long network takes time in proportion to its length.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use sp_core::{Error, Result};
 
-/// The capacity of an arc without a limit. Finite capacities sum to less than a quarter of it.
+use super::search::Frontier;
+
+/// The capacity of an arc without a limit. Finite capacities sum to far less.
 pub(crate) const UNLIMITED: i64 = 1 << 62;
 /// Stands for no node or no arc.
 pub(crate) const NONE: u32 = u32::MAX;
@@ -19,6 +20,8 @@ pub(crate) const NONE: u32 = u32::MAX;
 pub(crate) const MAX_SIZE: usize = 1 << 30;
 /// Each scaling phase moves amounts that are this many bits smaller than the last.
 const PHASE_BITS: u32 = 3;
+/// The relative error of a price that should be zero. Filling such steps would only make work.
+const PRICE_NOISE: f64 = 4.0 * f64::EPSILON;
 
 /// An arc of the problem.
 #[derive(Debug, Clone, Copy)]
@@ -31,40 +34,36 @@ pub(crate) struct Edge {
 
 /// One direction of an [`Edge`], and the room left in it.
 #[derive(Debug, Clone, Copy, Default)]
-struct Step {
-    cost: f64,
-    room: i64,
-    head: u32,
-    twin: u32,
+pub(super) struct Step {
+    pub cost: f64,
+    pub room: i64,
+    pub head: u32,
+    pub twin: u32,
 }
 
 #[derive(Debug, Clone, Copy)]
-struct Node {
-    potential: f64,
+pub(super) struct Node {
+    pub potential: f64,
     /// Infinite between searches.
-    distance: f64,
+    pub distance: f64,
     /// What has come in, less what has gone out.
-    excess: i64,
+    pub excess: i64,
     /// The step by which the search came here.
-    via: u32,
-    open: bool,
+    pub via: u32,
+    pub open: bool,
 }
 
-/// A flow in the making, with its potentials and the buffers of its searches.
+/// A flow in the making, with its potentials.
 #[derive(Debug, Default)]
 pub(crate) struct Residual {
-    nodes: Vec<Node>,
+    pub(super) nodes: Vec<Node>,
     /// The steps out of node `v` are `first[v]..first[v + 1]`.
-    first: Vec<u32>,
-    steps: Vec<Step>,
+    pub(super) first: Vec<u32>,
+    pub(super) steps: Vec<Step>,
     /// Each edge's backward step, whose room is the edge's flow.
     backward: Vec<u32>,
     largest_capacity: i64,
-    /// Distances are never negative, so their bits sort as they do.
-    heap: BinaryHeap<Reverse<(u64, u32)>>,
-    /// The nodes whose distance is final, nearest first.
-    settled: Vec<u32>,
-    reached: Vec<u32>,
+    pub(super) frontier: Frontier,
 }
 
 impl Residual {
@@ -121,8 +120,8 @@ impl Residual {
         self.nodes[node as usize].open = open;
     }
 
-    /// Finds the cheapest flow that balances every closed node. Returns whether there is one.
-    pub fn balance(&mut self) -> bool {
+    /// Finds the cheapest flow that balances every closed node.
+    pub fn balance(&mut self) -> Result<()> {
         let phases = self.largest_capacity.ilog2() / PHASE_BITS;
         let mut balanced = false;
         for phase in (0..=phases).rev() {
@@ -130,7 +129,7 @@ impl Residual {
             self.fill_negative_steps(unit);
             balanced = self.route_all::<true>(unit) & self.route_all::<false>(unit);
         }
-        balanced
+        if balanced { Ok(()) } else { Err(Error::Infeasible) }
     }
 
     fn steps_from(&self, node: usize) -> std::ops::Range<usize> {
@@ -143,8 +142,9 @@ impl Residual {
             for index in self.steps_from(tail) {
                 let Step { cost, room, head, .. } = self.steps[index];
                 let price = cost + (potential - self.nodes[head as usize].potential);
+                let noise = PRICE_NOISE * (cost.abs() + potential.abs());
                 // An unlimited step's price is below zero only by rounding.
-                if (price < 0.0) & (unit..UNLIMITED / 2).contains(&room) {
+                if (price < -noise) & (unit..UNLIMITED / 2).contains(&room) {
                     self.push(index, room);
                     self.nodes[tail].excess -= room;
                     self.nodes[head as usize].excess += room;
@@ -174,7 +174,7 @@ impl Residual {
     }
 
     /// Moves as much of `start`'s imbalance as one cheapest path takes, and returns the amount.
-    fn route<const OUT: bool>(&mut self, start: u32, unit: i64) -> i64 {
+    pub(super) fn route<const OUT: bool>(&mut self, start: u32, unit: i64) -> i64 {
         let Some(end) = self.search::<OUT>(start, unit) else { return 0 };
         let mut amount = self.nodes[start as usize].surplus::<OUT>();
         if !self.nodes[end as usize].open {
@@ -204,80 +204,11 @@ impl Residual {
         let twin = self.steps[via].twin as usize;
         (if OUT { via } else { twin }, self.steps[twin].head)
     }
-
-    /// Dijkstra's search, along the steps (`OUT`) or against them, for the nearest node that can
-    /// settle `unit` of `start`'s imbalance. Moves the potentials so that the path's price is zero.
-    fn search<const OUT: bool>(&mut self, start: u32, unit: i64) -> Option<u32> {
-        let Self { nodes, first, steps, heap, settled, reached, .. } = self;
-        let (nodes, steps) = (&mut nodes[..], &steps[..]);
-        heap.clear();
-        settled.clear();
-        settled.push(start);
-        nodes[start as usize].distance = 0.0;
-        let (mut end, mut end_distance) = (NONE, f64::INFINITY);
-
-        let mut scanned = 0;
-        while let Some(&tail) = settled.get(scanned) {
-            scanned += 1;
-            let Node { potential, distance: here, .. } = nodes[tail as usize];
-            let range = first[tail as usize]..first[tail as usize + 1];
-            for (step, via) in steps[range.start as usize..range.end as usize].iter().zip(range) {
-                if OUT && step.room < unit {
-                    continue;
-                }
-                let head = &mut nodes[step.head as usize];
-                let price = step.cost + (potential - head.potential);
-                let price = if OUT { price } else { -price };
-                let distance = if price > 0.0 { here + price } else { here };
-                if (distance >= head.distance) | (distance >= end_distance)
-                    || !OUT && steps[step.twin as usize].room < unit
-                {
-                    continue;
-                }
-                (head.distance, head.via) = (distance, via);
-                reached.push(step.head);
-                if head.open || head.surplus::<OUT>() <= -unit {
-                    (end, end_distance) = (step.head, distance);
-                    if distance == here {
-                        break;
-                    }
-                } else if distance == here {
-                    // Ties skip the heap, and are crossed breadth first.
-                    settled.push(step.head);
-                } else {
-                    heap.push(Reverse((distance.to_bits(), step.head)));
-                }
-            }
-            if end_distance <= here {
-                break;
-            }
-            while scanned == settled.len()
-                && let Some(Reverse((bits, node))) = heap.pop()
-                && f64::from_bits(bits) < end_distance
-            {
-                if nodes[node as usize].distance.to_bits() == bits {
-                    settled.push(node);
-                }
-            }
-        }
-
-        if end != NONE {
-            for &node in settled.iter() {
-                let node = &mut nodes[node as usize];
-                let lead = end_distance - node.distance;
-                node.potential += if OUT { -lead } else { lead };
-            }
-        }
-        for node in reached.drain(..).chain([start]) {
-            nodes[node as usize].distance = f64::INFINITY;
-        }
-        (end != NONE).then_some(end)
-    }
 }
 
 impl Node {
     /// The excess for a search that sends flow out, the deficit for one that draws it in.
-    fn surplus<const OUT: bool>(&self) -> i64 {
+    pub fn surplus<const OUT: bool>(&self) -> i64 {
         if OUT { self.excess } else { -self.excess }
     }
 }

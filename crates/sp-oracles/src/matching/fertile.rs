@@ -242,8 +242,7 @@ impl Structure for FertileMatching {
         let FertileWorkspace { candidates, words, potentials, arcs, residual } = workspace;
         residual.load(potentials, arcs);
         residual.set_open(HUB, true);
-        let balanced = residual.balance();
-        debug_assert!(balanced, "a row can always send its flow back to the hub");
+        residual.balance()?;
 
         y.clear();
         let mut arc = 0;

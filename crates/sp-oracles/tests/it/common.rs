@@ -1,5 +1,6 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use sp_oracles::sp_core::{Error, Result};
 
 pub const FORBIDDEN: f64 = f64::NEG_INFINITY;
 
@@ -24,5 +25,26 @@ pub fn score() -> impl Strategy<Value = f64> + Clone {
 
 #[track_caller]
 pub fn assert_close(found: f64, expected: f64) {
-    assert!((found - expected).abs() <= 1e-9 * expected.abs().max(1.0), "{found} ≠ {expected}");
+    assert!(
+        (found - expected).abs() <= 1e-9 * found.abs().min(expected.abs()).max(1.0),
+        "{found} ≠ {expected}"
+    );
+}
+
+/// A shape with each side below `limit`, and its scores. Some are mostly forbidden.
+pub fn matrix(limit: usize) -> impl Strategy<Value = (usize, usize, Vec<f64>)> {
+    let shape = prop_oneof![(0..limit, 0..limit), (0..limit).prop_map(|side| (side, side))];
+    (shape, prop_oneof![Just(0.999), 0.1..0.9]).prop_flat_map(|((rows, columns), allowed)| {
+        let entry = prop::option::weighted(allowed, score()).prop_map(|s| s.unwrap_or(FORBIDDEN));
+        (Just(rows), Just(columns), prop::collection::vec(entry, rows * columns))
+    })
+}
+
+/// Requires `found` to be the score `expected`, or infeasible where that is −∞.
+#[track_caller]
+pub fn assert_optimum(found: Result<f64>, expected: f64) {
+    match found {
+        Err(Error::Infeasible) => assert_eq!(expected, FORBIDDEN),
+        found => assert_close(found.unwrap(), expected),
+    }
 }

@@ -1,0 +1,239 @@
+//! A graph compiled for the flow solver, whose costs change from call to call.
+
+use petgraph::graph::{DiGraph, IndexType, NodeIndex};
+use petgraph::visit::{DfsPostOrder, EdgeRef};
+use sp_core::{Error, Quality, Result, Structure};
+
+use super::amount::send_exactly;
+use super::potentials::Potentials;
+use super::residual::{Edge, MAX_SIZE, Residual, UNLIMITED};
+use crate::scores;
+
+/// The most that all finite capacities may sum to. Up to here a float holds every whole number.
+const MAX_TOTAL: u64 = 1 << 53;
+
+/// How much an arc can carry.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Capacity {
+    /// Up to this many units.
+    AtMost(u64),
+    /// Any amount.
+    Unlimited,
+}
+
+/// How much goes from the source to the sink.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Amount {
+    /// This many units.
+    Exactly(u64),
+    /// Whatever amount is cheapest, from zero up.
+    Free,
+}
+
+/// The flows through a graph. Part `k` is the arc with index `k`, and its score is minus its cost
+/// per unit. The output lists each arc that carries flow, in ascending order, with its units.
+///
+/// The oracle returns [`Error::Unbounded`] if unlimited arcs form a cycle of positive score or,
+/// with a free amount, such a path from source to sink. Otherwise it returns [`Error::Infeasible`]
+/// if a fixed amount cannot get through.
+///
+/// ```
+/// use sp_oracles::flow::{Amount, Capacity, Network};
+/// use sp_oracles::{petgraph::graph::DiGraph, sp_core::Structure};
+///
+/// let graph = DiGraph::<(), ()>::from_edges([(0, 1), (1, 2), (0, 2)]);
+/// let network = Network::new(&graph, 0.into(), 2.into(), Amount::Free, |_| Capacity::AtMost(4))?;
+/// assert_eq!(network.best(&[2.0, -1.0, -1.0])?, [(0, 4), (1, 4)]);
+/// assert_eq!(network.best(&[2.0, -3.0, 1.0])?, [(2, 4)]);
+/// # Ok::<(), sp_oracles::sp_core::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Network {
+    nodes: usize,
+    parts: usize,
+    /// The graph's arcs, then any that join its source and sink to the terminals. All cost zero.
+    edges: Vec<Edge>,
+    /// The unlimited edges, by the topological order of their tails as far as cycles allow.
+    unlimited: Vec<u32>,
+    /// Where flow starts and ends. With a free amount they are one node.
+    terminals: [u32; 2],
+    amount: Amount,
+    /// The arcs that leave the graph's source (+1) or enter it (−1), ascending.
+    at_source: Vec<(u32, i64)>,
+}
+
+/// The buffers of a [`Network`].
+#[derive(Debug, Default)]
+pub struct NetworkWorkspace {
+    edges: Vec<Edge>,
+    potentials: Potentials,
+    residual: Residual,
+}
+
+impl Network {
+    /// Compiles `graph`, where `capacity` reads an arc's weight.
+    ///
+    /// Fails unless `source` and `sink` are two nodes of the graph, its nodes and arcs number at
+    /// most 2³⁰, and the capacities sum to at most 2⁵³.
+    pub fn new<N, E, Ix: IndexType>(
+        graph: &DiGraph<N, E, Ix>,
+        source: NodeIndex<Ix>,
+        sink: NodeIndex<Ix>,
+        amount: Amount,
+        capacity: impl Fn(&E) -> Capacity,
+    ) -> Result<Self> {
+        let (nodes, parts) = (graph.node_count(), graph.edge_count());
+        let (source, sink) = (source.index(), sink.index());
+        if source == sink || source.max(sink) >= nodes {
+            return Err(Error::Invalid(format!(
+                "the source ({source}) and the sink ({sink}) must be two of the {nodes} nodes"
+            )));
+        }
+        if nodes + parts > MAX_SIZE {
+            return Err(Error::Invalid(format!("{nodes} nodes and {parts} arcs are too many")));
+        }
+
+        let edges = graph.edge_references().map(|arc| Edge {
+            tail: arc.source().index() as u32,
+            head: arc.target().index() as u32,
+            capacity: match capacity(arc.weight()) {
+                Capacity::AtMost(units) => units.min(MAX_TOTAL + 1) as i64,
+                Capacity::Unlimited => UNLIMITED,
+            },
+            cost: 0.0,
+        });
+        let edges: Vec<Edge> = edges.collect();
+        let terminals = [source as u32, sink as u32];
+        let leaves = |edge: &Edge| {
+            i64::from(edge.tail == terminals[0]) - i64::from(edge.head == terminals[0])
+        };
+        let at_source = (0..).zip(edges.iter().map(leaves)).filter(|arc| arc.1 != 0).collect();
+        let mut network =
+            Self { nodes, parts, edges, unlimited: vec![], terminals, amount, at_source };
+        network.make_terminals_one_way();
+        network.apply_amount();
+        network.check_total()?;
+        network.order_unlimited_edges();
+        if amount == Amount::Free {
+            network.merge_terminals();
+        }
+        Ok(network)
+    }
+
+    /// What an output sends from the source to the sink.
+    pub fn amount(&self, y: &[(u32, u64)]) -> u64 {
+        let signed = y.iter().filter_map(|&(arc, units)| {
+            let found = self.at_source.binary_search_by_key(&arc, |entry| entry.0).ok()?;
+            Some(self.at_source[found].1 * units as i64)
+        });
+        signed.sum::<i64>().max(0) as u64
+    }
+
+    /// Puts a new node before a source that has arcs in, and after a sink that has arcs out, so
+    /// that the amount cannot turn negative.
+    fn make_terminals_one_way(&mut self) {
+        let [source, sink] = self.terminals;
+        let joint = |tail, head| Edge { tail, head, capacity: UNLIMITED, cost: 0.0 };
+        if self.edges.iter().any(|edge| edge.head == source) {
+            self.terminals[0] = self.nodes as u32;
+            self.nodes += 1;
+            self.edges.push(joint(self.terminals[0], source));
+        }
+        if self.edges.iter().any(|edge| edge.tail == sink) {
+            self.terminals[1] = self.nodes as u32;
+            self.nodes += 1;
+            self.edges.push(joint(sink, self.terminals[1]));
+        }
+    }
+
+    /// No arc at a terminal carries more than a fixed amount. Saying so bounds every trial price.
+    fn apply_amount(&mut self) {
+        let Amount::Exactly(units) = self.amount else { return };
+        let [source, sink] = self.terminals;
+        for edge in self.edges.iter_mut().filter(|edge| edge.tail == source || edge.head == sink) {
+            edge.capacity = edge.capacity.min(units.min(MAX_TOTAL + 1) as i64);
+        }
+    }
+
+    fn check_total(&self) -> Result<()> {
+        let amount = if let Amount::Exactly(units) = self.amount { units } else { 0 };
+        let finite = self.edges.iter().filter(|edge| edge.capacity != UNLIMITED);
+        if finite.fold(amount, |sum, edge| sum.saturating_add(edge.capacity as u64)) > MAX_TOTAL {
+            return Err(Error::Invalid(
+                "the capacities and the amount sum to more than 2^53: use larger units, or \
+                 Capacity::Unlimited for arcs without a limit"
+                    .into(),
+            ));
+        }
+        Ok(())
+    }
+
+    fn order_unlimited_edges(&mut self) {
+        let indexed = (0_u32..).zip(&self.edges);
+        let unlimited = indexed.filter(|(_, edge)| edge.capacity == UNLIMITED);
+        let graph = DiGraph::<(), u32>::from_edges(
+            unlimited.map(|(index, edge)| (edge.tail, edge.head, index)),
+        );
+        let mut walk = DfsPostOrder::empty(&graph);
+        for root in graph.node_indices() {
+            walk.move_to(root);
+            while let Some(node) = walk.next(&graph) {
+                self.unlimited.extend(graph.edges(node).map(|edge| edge.weight()));
+            }
+        }
+        self.unlimited.reverse();
+    }
+
+    /// A flow of any amount is a circulation, once the sink is the source.
+    fn merge_terminals(&mut self) {
+        let [source, sink] = self.terminals;
+        for edge in self.edges.iter_mut().filter(|edge| edge.head == sink) {
+            edge.head = source;
+        }
+        self.terminals = [source; 2];
+    }
+}
+
+impl Structure for Network {
+    type Output = Vec<(u32, u64)>;
+    type Workspace = NetworkWorkspace;
+
+    fn num_parts(&self) -> usize {
+        self.parts
+    }
+
+    fn parts(&self, y: &Self::Output, mut visit: impl FnMut(usize, f64)) {
+        y.iter().for_each(|&(arc, units)| visit(arc as usize, units as f64));
+    }
+
+    fn maximize(
+        &self,
+        scores: &[f64],
+        NetworkWorkspace { edges, potentials, residual }: &mut NetworkWorkspace,
+        y: &mut Self::Output,
+    ) -> Result<Quality> {
+        scores::check(scores, self.parts)?;
+        edges.clone_from(&self.edges);
+        for (edge, &score) in edges.iter_mut().zip(scores) {
+            if score == f64::NEG_INFINITY {
+                edge.capacity = 0;
+            } else {
+                edge.cost = -score;
+            }
+        }
+        potentials.guess(self.nodes, edges, self.terminals);
+        residual.load(potentials.respect_unlimited(edges, &self.unlimited)?, edges);
+        for terminal in self.terminals {
+            residual.set_open(terminal, true);
+        }
+        residual.balance()?;
+        if let Amount::Exactly(units) = self.amount {
+            send_exactly(residual, self.terminals[0], units as i64)?;
+        }
+
+        y.clear();
+        let flows = (0..self.parts).map(|arc| (arc as u32, residual.flow(arc) as u64));
+        y.extend(flows.filter(|&(_, units)| units > 0));
+        Ok(Quality::Exact)
+    }
+}

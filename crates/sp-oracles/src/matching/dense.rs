@@ -1,0 +1,131 @@
+//! Matching on a dense matrix of scores.
+//!
+//! Both solvers assign every item of the smaller side. To let an item stay alone, scores below zero
+//! are raised to zero, and the pairs that gain nothing are dropped from the answer.
+
+use sp_core::{Error, Quality, Result, Structure};
+
+use super::{augmenting::Augmenting, costs::Costs, hungarian};
+use crate::scores;
+
+const MAX_PAIRS: usize = 1 << 30;
+
+/// The algorithm behind a [`Matching`]. Both are exact, but they may break ties differently.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Solver {
+    /// Shortest augmenting paths, with vector instructions.
+    #[default]
+    AugmentingPaths,
+    /// The Hungarian method of the pathfinding crate. It is slower, and allocates on every call.
+    KuhnMunkres,
+}
+
+/// A matching of rows to columns, in which each is used at most once.
+///
+/// The pair (`row`, `column`) is part `row * columns + column`. The output is the chosen parts in
+/// ascending order, which [`Self::pairs`] turns back into pairs.
+///
+/// ```
+/// use sp_oracles::{matching::Matching, sp_core::Structure};
+///
+/// let scores = [5.0, 1.0, 1.0, -2.0];
+/// assert_eq!(Matching::new(2, 2)?.best(&scores)?, [0]);
+/// assert_eq!(Matching::perfect(2, 2)?.best(&scores)?, [0, 3]);
+/// # Ok::<(), sp_oracles::sp_core::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Matching {
+    rows: usize,
+    columns: usize,
+    perfect: bool,
+    solver: Solver,
+}
+
+/// The buffers of a [`Matching`].
+#[derive(Debug, Default)]
+pub struct MatchingWorkspace {
+    costs: Costs,
+    augmenting: Augmenting,
+}
+
+impl Matching {
+    /// A matching in which any item may stay alone, so that only positive scores are chosen.
+    ///
+    /// Fails beyond 2³⁰ pairs.
+    pub fn new(rows: usize, columns: usize) -> Result<Self> {
+        if rows.saturating_mul(columns) > MAX_PAIRS {
+            return Err(Error::Invalid(format!(
+                "a dense {rows} × {columns} matching is too large: list its likely pairs in a \
+                 FertileMatching"
+            )));
+        }
+        Ok(Self { rows, columns, perfect: false, solver: Solver::default() })
+    }
+
+    /// A matching that uses every item of the smaller side. Where forbidden pairs leave no way to,
+    /// its oracle returns [`Error::Infeasible`].
+    pub fn perfect(rows: usize, columns: usize) -> Result<Self> {
+        Ok(Self { perfect: true, ..Self::new(rows, columns)? })
+    }
+
+    /// Chooses the algorithm.
+    #[must_use]
+    pub fn with_solver(self, solver: Solver) -> Self {
+        Self { solver, ..self }
+    }
+
+    /// The number of rows and the number of columns.
+    pub fn shape(&self) -> (usize, usize) {
+        (self.rows, self.columns)
+    }
+
+    /// Whether every item of the smaller side must be matched.
+    pub fn is_perfect(&self) -> bool {
+        self.perfect
+    }
+
+    /// The (row, column) pairs of an output.
+    pub fn pairs(&self, y: &[u32]) -> impl Iterator<Item = (usize, usize)> {
+        y.iter().map(|&part| (part as usize / self.columns, part as usize % self.columns))
+    }
+}
+
+impl Structure for Matching {
+    type Output = Vec<u32>;
+    type Workspace = MatchingWorkspace;
+
+    fn num_parts(&self) -> usize {
+        self.rows * self.columns
+    }
+
+    fn parts(&self, y: &Vec<u32>, mut visit: impl FnMut(usize, f64)) {
+        y.iter().for_each(|&part| visit(part as usize, 1.0));
+    }
+
+    fn maximize(
+        &self,
+        scores: &[f64],
+        MatchingWorkspace { costs, augmenting }: &mut MatchingWorkspace,
+        y: &mut Vec<u32>,
+    ) -> Result<Quality> {
+        scores::check(scores, self.num_parts())?;
+        y.clear();
+        if scores.is_empty() {
+            return Ok(Quality::Exact);
+        }
+        let floor = if self.perfect { f64::NEG_INFINITY } else { 0.0 };
+        let transposed = costs.load(scores, self.columns, floor);
+        let partners = match self.solver {
+            Solver::AugmentingPaths => augmenting.assign(costs)?,
+            Solver::KuhnMunkres => &hungarian::assign(costs)?,
+        };
+        let parts = partners.iter().enumerate().map(|(item, &partner)| {
+            let (row, column) = if transposed { (partner, item) } else { (item, partner) };
+            row * self.columns + column
+        });
+        y.extend(parts.filter(|&part| scores[part] > floor).map(|part| part as u32));
+        y.sort_unstable();
+        Ok(Quality::Exact)
+    }
+}
