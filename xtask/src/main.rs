@@ -1,0 +1,86 @@
+//! The project's chores: `cargo xtask fetch | repro | peers | layers`.
+//!
+//! `docs/experiments.md` describes them, and how to add a data set, an experiment or a peer.
+
+mod fetch;
+mod gzip;
+mod layers;
+mod peers;
+mod process;
+mod repro;
+mod table;
+mod workspace;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+
+use crate::workspace::Workspace;
+
+/// Fetches data sets, reproduces experiments and times the peers
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Chore {
+    /// Download, verify and prepare data sets under datasets/
+    ///
+    /// With SP_DATA_MIRROR set to a folder of prepared sets, copies from there instead.
+    Fetch {
+        /// The data sets; all of them if none is given
+        #[arg(value_name = "NAME")]
+        names: Vec<String>,
+    },
+    /// Install other tools and measure them beside sp; fails if a target is missed
+    Peers {
+        /// The comparisons; all of them if none is given
+        #[arg(value_name = "NAME")]
+        names: Vec<String>,
+    },
+    /// Check that every crate depends only on lower layers
+    Layers,
+}
+
+fn main() -> ExitCode {
+    match run(Chore::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(chore: Chore) -> Result<()> {
+    let workspace = Workspace::load()?;
+    match chore {
+        Chore::Fetch { names } => {
+            let store = workspace.datasets();
+            for name in select(&store.names()?, |name| name, &names)? {
+                println!("{}", store.fetch(name)?.display());
+            }
+            Ok(())
+        }
+        Chore::Peers { names } => {
+            let table = peers::run(&workspace, &select(peers::COMPARISONS, |c| c.name, &names)?)?;
+            println!("{table}");
+            table::check(&[table])
+        }
+        Chore::Layers => layers::check(&workspace.packages),
+    }
+}
+
+/// The items called `wanted`, or all of them if none is named.
+fn select<'a, T>(all: &'a [T], name: fn(&T) -> &str, wanted: &[String]) -> Result<Vec<&'a T>> {
+    let known: Vec<&str> = all.iter().map(name).collect();
+    for one in wanted {
+        ensure!(
+            known.contains(&one.as_str()),
+            "unknown name `{one}`\nhelp: choose from {}",
+            known.join(", ")
+        );
+    }
+    Ok(all
+        .iter()
+        .filter(|item| wanted.is_empty() || wanted.iter().any(|one| one == name(item)))
+        .collect())
+}

@@ -1,0 +1,70 @@
+//! `cargo xtask peers`: other tools and ours on the same input, in one run and one table.
+
+mod align;
+mod assignment;
+mod python;
+
+use std::num::NonZero;
+use std::thread::available_parallelism;
+
+use anyhow::{Context, Result};
+
+use crate::table::{Cell, Figure, Table, Unit};
+use crate::workspace::Workspace;
+
+/// A named group of rows of the table.
+pub struct Comparison {
+    pub name: &'static str,
+    run: fn(&Workspace) -> Result<Vec<Row>>,
+}
+
+pub const COMPARISONS: &[Comparison] = &[
+    Comparison { name: "align", run: align::beside_eflomal },
+    Comparison { name: "align-scale", run: align::on_a_larger_corpus },
+    Comparison { name: "assignment", run: assignment::beside_lap_and_scipy },
+];
+
+/// One figure of ours beside a peer's.
+struct Row {
+    check: String,
+    ours: Figure,
+    peer: String,
+    theirs: Figure,
+    /// The target for the ratio, if it has one.
+    least_ratio: Option<f64>,
+}
+
+impl Row {
+    fn new(
+        check: impl Into<String>,
+        ours: Figure,
+        peer: impl Into<String>,
+        theirs: Figure,
+    ) -> Self {
+        Self { check: check.into(), ours, peer: peer.into(), theirs, least_ratio: None }
+    }
+
+    /// Requires the peer's figure to be at least `ratio` times ours.
+    fn least_ratio(self, ratio: f64) -> Self {
+        Self { least_ratio: Some(ratio), ..self }
+    }
+}
+
+/// Runs the comparisons one after another, so that each has the machine to itself.
+pub fn run(workspace: &Workspace, comparisons: &[&Comparison]) -> Result<Table> {
+    let cores = available_parallelism().map_or(1, NonZero::get);
+    let title = format!("Beside the peers on {cores} cores (targets in brackets)");
+    let mut table = Table::new(&title, ["check", "sp", "peer", "its figure", "peer ÷ sp"]);
+    for comparison in comparisons {
+        eprintln!("comparing {}", comparison.name);
+        for row in (comparison.run)(workspace).context(comparison.name)? {
+            let ratio = Unit::Ratio.of(row.theirs.value / row.ours.value);
+            let ratio = ratio.at_least(row.least_ratio.unwrap_or(f64::NEG_INFINITY));
+            table.push(
+                &row.check,
+                [row.ours.into(), Cell::Text(row.peer), row.theirs.into(), ratio.into()],
+            );
+        }
+    }
+    Ok(table)
+}

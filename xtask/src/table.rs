@@ -1,0 +1,194 @@
+//! Tables of measured figures, printed as Markdown. A figure may carry the range it must lie in.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use anyhow::{Result, ensure};
+use comfy_table::presets::ASCII_MARKDOWN;
+
+#[derive(Clone, Copy)]
+pub enum Unit {
+    /// Between 0 and 1, shown in per cent.
+    Fraction,
+    Seconds,
+    Bytes,
+    Ratio,
+}
+
+impl Unit {
+    fn show(self, value: f64) -> String {
+        match self {
+            Self::Fraction => format!("{:.2}%", 100.0 * value),
+            Self::Seconds if value < 1e-3 => format!("{:.1} µs", 1e6 * value),
+            Self::Seconds if value < 1.0 => format!("{:.1} ms", 1e3 * value),
+            Self::Seconds => format!("{value:.1} s"),
+            Self::Bytes => format!("{:.0} MB", value / 1e6),
+            Self::Ratio => format!("{value:.2}×"),
+        }
+    }
+
+    /// A figure in this unit, with no range yet.
+    pub fn of(self, value: f64) -> Figure {
+        Figure { value, unit: self, range: f64::NEG_INFINITY..=f64::INFINITY }
+    }
+}
+
+#[derive(Clone)]
+pub struct Figure {
+    pub value: f64,
+    unit: Unit,
+    range: RangeInclusive<f64>,
+}
+
+impl Figure {
+    pub fn within(self, range: RangeInclusive<f64>) -> Self {
+        Self { range, ..self }
+    }
+
+    pub fn at_most(self, limit: f64) -> Self {
+        self.within(f64::NEG_INFINITY..=limit)
+    }
+
+    pub fn at_least(self, limit: f64) -> Self {
+        self.within(limit..=f64::INFINITY)
+    }
+
+    /// NaN lies in no range, not even the unbounded one.
+    fn missed(&self) -> bool {
+        !self.range.contains(&self.value)
+    }
+}
+
+impl fmt::Display for Figure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let show = |bound: &f64| bound.is_finite().then(|| self.unit.show(*bound));
+        let range = match (show(self.range.start()), show(self.range.end())) {
+            (None, None) => String::new(),
+            (Some(low), None) => format!(" (≥ {low})"),
+            (None, Some(high)) => format!(" (≤ {high})"),
+            (Some(low), Some(high)) => format!(" ({low} to {high})"),
+        };
+        write!(
+            f,
+            "{}{range}{}",
+            self.unit.show(self.value),
+            if self.missed() { " MISSED" } else { "" }
+        )
+    }
+}
+
+pub enum Cell {
+    Text(String),
+    Figure(Figure),
+}
+
+impl From<&str> for Cell {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_string())
+    }
+}
+
+impl From<Figure> for Cell {
+    fn from(figure: Figure) -> Self {
+        Self::Figure(figure)
+    }
+}
+
+impl fmt::Display for Cell {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Text(text) => text.fmt(f),
+            Self::Figure(figure) => figure.fmt(f),
+        }
+    }
+}
+
+pub struct Table {
+    title: String,
+    header: Vec<String>,
+    rows: Vec<(String, Vec<Cell>)>,
+}
+
+impl Table {
+    /// `header` names the column of labels, then the columns of cells.
+    pub fn new<'a>(title: &str, header: impl IntoIterator<Item = &'a str>) -> Self {
+        Self {
+            title: title.to_string(),
+            header: header.into_iter().map(String::from).collect(),
+            rows: Vec::new(),
+        }
+    }
+
+    pub fn push(&mut self, label: &str, cells: impl IntoIterator<Item = impl Into<Cell>>) {
+        let cells: Vec<Cell> = cells.into_iter().map(Into::into).collect();
+        assert_eq!(1 + cells.len(), self.header.len(), "the row `{label}` does not fit the header");
+        self.rows.push((label.to_string(), cells));
+    }
+
+    fn misses(&self) -> impl Iterator<Item = String> {
+        self.rows.iter().flat_map(|(label, cells)| {
+            let columns = self.header[1..].iter().zip(cells);
+            let missed =
+                columns.filter(|(_, cell)| matches!(cell, Cell::Figure(figure) if figure.missed()));
+            missed.map(move |(column, cell)| format!("{label}, {column}: {cell}"))
+        })
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut grid = comfy_table::Table::new();
+        grid.load_style(ASCII_MARKDOWN).set_header(&self.header);
+        for (label, cells) in &self.rows {
+            grid.add_row(std::iter::once(label.clone()).chain(cells.iter().map(Cell::to_string)));
+        }
+        writeln!(f, "## {}\n\n{grid}", self.title)
+    }
+}
+
+/// Fails with every figure that is outside its range.
+pub fn check(tables: &[Table]) -> Result<()> {
+    let misses: Vec<String> = tables.iter().flat_map(Table::misses).collect();
+    ensure!(misses.is_empty(), "figures outside their ranges:\n{}", misses.join("\n"));
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn table(error: f64, speed: f64) -> Table {
+        let mut table = Table::new("Results", ["check", "error", "speed", "cost"]);
+        let (error, speed) = (Unit::Fraction.of(error), Unit::Ratio.of(speed));
+        table.push(
+            "small",
+            [error.clone().at_most(0.06), speed.clone().at_least(4.0), Unit::Seconds.of(2.6e-5)],
+        );
+        table.push("large", [error.within(0.01..=0.1), speed, Unit::Bytes.of(2.5e8)]);
+        table
+    }
+
+    #[test]
+    fn figures_stand_beside_their_ranges() {
+        insta::assert_snapshot!(table(0.057, 3.0), @r"
+        ## Results
+
+        | check | error                   | speed                  | cost    |
+        |-------|-------------------------|------------------------|---------|
+        | small | 5.70% (≤ 6.00%)         | 3.00× (≥ 4.00×) MISSED | 26.0 µs |
+        | large | 5.70% (1.00% to 10.00%) | 3.00×                  | 250 MB  |
+        ");
+    }
+
+    #[test]
+    fn only_figures_outside_their_ranges_fail() {
+        assert!(check(&[table(0.06, 4.0)]).is_ok());
+        insta::assert_snapshot!(check(&[table(0.061, 4.0), table(0.0, f64::NAN)]).unwrap_err(), @r"
+        figures outside their ranges:
+        small, error: 6.10% (≤ 6.00%) MISSED
+        small, speed: NaN× (≥ 4.00×) MISSED
+        large, error: 0.00% (1.00% to 10.00%) MISSED
+        large, speed: NaN× MISSED
+        ");
+    }
+}
