@@ -12,7 +12,10 @@ pub fn corpus() -> PairSource {
 
 /// 40 pairs with links, to train on.
 pub fn train() -> Pairs {
-    linked(PairSource::text("demo/train.txt", include_str!("train.txt")), include_str!("train.links"))
+    linked(
+        PairSource::text("demo/train.txt", include_str!("train.txt")),
+        include_str!("train.links"),
+    )
 }
 
 /// 20 other pairs with links, to score on.

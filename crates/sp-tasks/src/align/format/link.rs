@@ -67,6 +67,11 @@ impl GoldLinks {
         self.sure.iter().chain(&self.possible).copied()
     }
 
+    /// Whether `link` is sure or possible.
+    pub fn allows(&self, link: Link) -> bool {
+        self.sure.binary_search(&link).is_ok() || self.possible.binary_search(&link).is_ok()
+    }
+
     /// Whether there is no link of either kind.
     pub fn is_empty(&self) -> bool {
         self.sure.is_empty() && self.possible.is_empty()

@@ -67,6 +67,11 @@ impl Pair {
         Ok(())
     }
 
+    /// The memory that a clone takes.
+    pub(super) fn bytes(&self) -> usize {
+        size_of::<Self>() + self.text.len() + size_of_val(&self.words[..])
+    }
+
     pub(super) fn set(&mut self, source: &str, target: &str) {
         self.text.clear();
         self.words.clear();

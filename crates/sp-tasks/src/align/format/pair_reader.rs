@@ -7,6 +7,10 @@ use sp_io::{Line, Lines};
 use super::pair::{BLANKS, Pair};
 use crate::{Encoding, Error, Input, Result};
 
+const BARS: &str = "|||";
+/// Some thousands of pairs: enough that threads seldom wait for the last one.
+const BATCH_BYTES: usize = 4 << 20;
+
 /// Where sentence pairs come from. A path or an [`Input`] converts into a source of one file,
 /// whose lines are `source ||| target`, or the two sides with a tab between them.
 #[derive(Debug, Clone)]
@@ -104,7 +108,7 @@ impl PairReader {
     }
 
     /// As [`read_into`](Self::read_into), but refuses a side of more than [`MAX_WORDS`](super::MAX_WORDS).
-    pub fn read_alignable(&mut self, pair: &mut Pair) -> Result<bool> {
+    pub(super) fn read_alignable(&mut self, pair: &mut Pair) -> Result<bool> {
         if !self.read_into(pair)? {
             return Ok(false);
         }
@@ -113,8 +117,23 @@ impl PairReader {
         Ok(true)
     }
 
+    /// Replaces `batch` with the next pairs that can be aligned: as many as have arrived, up to a
+    /// few megabytes. It waits for the first alone, and leaves `batch` empty at the end. After an
+    /// error, `batch` holds the pairs that came before it.
+    pub fn read_batch(&mut self, batch: &mut Vec<Pair>) -> Result<()> {
+        batch.clear();
+        let (mut pair, mut bytes) = (Pair::default(), 0);
+        while (batch.is_empty() || (bytes < BATCH_BYTES && self.is_ready()))
+            && self.read_alignable(&mut pair)?
+        {
+            bytes += pair.bytes();
+            batch.push(pair.clone());
+        }
+        Ok(())
+    }
+
     /// Whether the next pair can be read without waiting for a pipe or a terminal.
-    pub fn is_ready(&mut self) -> bool {
+    fn is_ready(&mut self) -> bool {
         self.first.is_ready() && self.second.as_mut().is_none_or(Lines::is_ready)
     }
 
@@ -133,8 +152,6 @@ impl PairReader {
         self.sentence_number
     }
 }
-
-const BARS: &str = "|||";
 
 fn is_blank(text: &str) -> bool {
     text.trim_start_matches(BLANKS).is_empty()
