@@ -28,7 +28,7 @@ impl Learner {
     pub fn path<M: MaxMargin>(&self, job: &Job<M>, lambdas: &[f64]) -> Result<Vec<(Self, Fit)>> {
         match self {
             Self::Ssvm(ssvm) if ssvm.lambda.is_none() => {
-                let learners = lambdas.iter().map(|&lambda| ssvm.clone().lambda(lambda).into());
+                let learners = lambdas.iter().map(|&lambda| self.with_lambda(lambda));
                 Ok(learners.zip(ssvm.path(job, lambdas)?).collect())
             }
             _ => Ok(vec![(self.clone(), self.run(job)?)]),
@@ -40,6 +40,14 @@ impl Learner {
         match self {
             Self::Perceptron(_) => self.clone(),
             Self::Ssvm(ssvm) => ssvm.rough().into(),
+        }
+    }
+
+    /// The same learner with this λ, if it has one.
+    pub fn with_lambda(&self, lambda: f64) -> Self {
+        match self {
+            Self::Perceptron(_) => self.clone(),
+            Self::Ssvm(ssvm) => ssvm.clone().lambda(lambda).into(),
         }
     }
 

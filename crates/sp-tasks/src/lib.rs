@@ -11,6 +11,19 @@
 //! ```
 
 pub mod align;
+mod stored_summary;
 
 pub use sp_core;
 pub use sp_io::{self, Encoding, Error, Input, Result};
+pub use sp_learn;
+
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

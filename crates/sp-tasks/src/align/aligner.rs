@@ -1,0 +1,103 @@
+//! A trained aligner.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use sp_io::Result;
+use sp_learn::Summary;
+
+use super::features::Extractor;
+use super::model::Parts;
+use super::{Link, Pair};
+
+/// Links the words of sentence pairs. It holds all that it needs, and threads can share it.
+#[derive(Debug, Clone)]
+pub struct Aligner {
+    pub(super) extractor: Extractor,
+    pub(super) max_fertility: usize,
+    pub(super) weights: Vec<f64>,
+    /// `None` when there were no gold links.
+    pub(super) training: Option<Training>,
+    pub(super) summary: Summary,
+}
+
+/// How the weights were learned.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Training {
+    pub learner: String,
+    pub lambda: Option<f64>,
+    pub seed: u64,
+    pub missed_price: f64,
+    pub held_out_aer: Option<f64>,
+}
+
+/// A predicted link.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct ScoredLink {
+    /// The two words.
+    pub link: Link,
+    /// Above zero, and higher for surer links. It is no probability.
+    pub score: f64,
+}
+
+impl Aligner {
+    /// Aligns two sentences whose words are separated by spaces. The links come in order.
+    pub fn align(&self, source: &str, target: &str) -> Result<Vec<Link>> {
+        let links = self.align_pair(&Pair::new(source, target))?;
+        Ok(links.iter().map(|scored| scored.link).collect())
+    }
+
+    /// Aligns one pair, and gives each link's score.
+    pub fn align_pair(&self, pair: &Pair) -> Result<Vec<ScoredLink>> {
+        pair.check_length()?;
+        let features = self.extractor.extract(pair);
+        let parts = self.parts();
+        Ok(parts.decode(&self.weights, &parts.instance(&features)?)?)
+    }
+
+    /// Aligns many pairs on all cores.
+    pub fn align_pairs(&self, pairs: &[Pair]) -> Result<Vec<Vec<ScoredLink>>> {
+        pairs.par_iter().map(|pair| self.align_pair(pair)).collect()
+    }
+
+    /// How training went. `seconds` covers the corpus pass too, and is not kept in a model file.
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    /// The aligner's settings, as names and values for people to read.
+    pub fn describe(&self) -> Vec<(String, String)> {
+        let mut rows = Vec::new();
+        let mut row = |name: &str, value: String| rows.push((name.to_owned(), value));
+        match &self.training {
+            Some(training) => {
+                row("learner", training.learner.clone());
+                training.lambda.inspect(|lambda| row("lambda", lambda.to_string()));
+                row("missed price", training.missed_price.to_string());
+                row("gold pairs", self.summary.examples.to_string());
+                training
+                    .held_out_aer
+                    .inspect(|aer| row("held-out AER", format!("{:.1}%", 100.0 * aer)));
+            }
+            None => row("learner", "none: the corpus alone".to_owned()),
+        }
+        row("max fertility", self.max_fertility.to_string());
+        let statistics = &self.extractor.statistics;
+        row("corpus pairs", statistics.corpus_pairs.to_string());
+        for table in &statistics.tables {
+            row(&format!("pairs of {}", table.view), (table.pairs.len() - 1).to_string());
+        }
+        row("dictionary entries", self.extractor.glossary.entries().count().to_string());
+        rows
+    }
+
+    /// Every weight, with the name of its feature.
+    pub fn named_weights(&self) -> Vec<(String, f64)> {
+        let names = self.extractor.names().into_iter().chain(self.parts().fertility_names());
+        names.zip(self.weights.iter().copied()).collect()
+    }
+
+    pub(super) fn parts<'a>(&self) -> Parts<'a> {
+        Parts::new(self.extractor.dim(), self.max_fertility)
+    }
+}

@@ -1,0 +1,125 @@
+//! Which words share sentence pairs, and how often: the candidates of the translation table.
+//!
+//! Counts one word at a time into a dense array, through an inverted index of the block, so that
+//! the whole table of co-occurrences never exists. Each word keeps its best partners by Dice.
+
+use rayon::prelude::*;
+
+use super::spool::Block;
+
+/// Words that one task handles; few, because the frequent ones come first and take longest.
+const WORDS_A_TASK: usize = 64;
+
+/// Counts over the blocks seen so far. Words count once per sentence.
+pub(crate) struct Cooccurrence {
+    /// Per side, the sentences that have each word.
+    pub sentences: [Vec<u32>; 2],
+    /// Per side, each word's best partners, with the sentence pairs that they share.
+    partners: [Vec<Vec<(u32, u32)>>; 2],
+}
+
+impl Cooccurrence {
+    pub fn new(sizes: [usize; 2]) -> Self {
+        let sentences = sizes.map(|size| vec![0; size]);
+        Self { sentences, partners: sizes.map(|size| vec![Vec::new(); size]) }
+    }
+
+    /// `classes` maps the block's words to the ones that are counted here.
+    pub fn add(&mut self, block: &Block, classes: &[Vec<u32>; 2]) {
+        let mut distinct = Block::default();
+        let places = [0, 1].map(|side| {
+            let mut places = vec![Vec::new(); self.sentences[side].len()];
+            for sentence in 0..block.len() as u32 {
+                let words = block.sentence(side, sentence as usize).iter();
+                let is_new = |&class: &u32| {
+                    let places: &mut Vec<u32> = &mut places[class as usize];
+                    let is_new = places.last() != Some(&sentence);
+                    places.extend(is_new.then_some(sentence));
+                    is_new
+                };
+                distinct.push(side, words.map(|&word| classes[side][word as usize]).filter(is_new));
+            }
+            for (count, places) in self.sentences[side].iter_mut().zip(&places) {
+                *count += places.len() as u32;
+            }
+            places
+        });
+        for (side, partners) in self.partners.iter_mut().enumerate() {
+            let (own, other) = (&self.sentences[side], &self.sentences[1 - side]);
+            let words = partners.par_iter_mut().zip(&places[side]).zip(own);
+            words.with_min_len(WORDS_A_TASK).for_each_init(
+                || Tally::new(other.len()),
+                |tally, ((partners, places), &frequency)| {
+                    if frequency >= super::MIN_SHARED && !places.is_empty() {
+                        partners.iter().for_each(|&(word, shared)| tally.add(&[word], shared));
+                        for &sentence in places {
+                            tally.add(distinct.sentence(1 - side, sentence as usize), 1);
+                        }
+                        *partners = tally.take_best(frequency, other);
+                    }
+                },
+            );
+        }
+    }
+
+    /// The pairs that either word kept, sorted, with the sentence pairs that they share.
+    pub fn candidates(&self) -> Vec<([u32; 2], u32)> {
+        let mut candidates = Vec::new();
+        for (side, partners) in self.partners.iter().enumerate() {
+            for (word, partners) in (0..).zip(partners) {
+                candidates.extend(partners.iter().map(|&(partner, shared)| {
+                    (if side == 0 { [word, partner] } else { [partner, word] }, shared)
+                }));
+            }
+        }
+        // A word that dropped a partner for a while has the lower count of the two.
+        candidates.par_sort_unstable_by_key(|&(pair, shared)| (pair, std::cmp::Reverse(shared)));
+        candidates.dedup_by_key(|&mut (pair, _)| pair);
+        candidates
+    }
+}
+
+/// One word's counts of all its partners.
+struct Tally {
+    shared: Vec<u32>,
+    /// The first `count` entries are the partners seen. One more is scratch space.
+    seen: Vec<u32>,
+    count: usize,
+}
+
+impl Tally {
+    fn new(size: usize) -> Self {
+        Self { shared: vec![0; size], seen: vec![0; size + 1], count: 0 }
+    }
+
+    #[inline]
+    fn add(&mut self, words: &[u32], amount: u32) {
+        let mut count = self.count;
+        for &word in words {
+            let shared = &mut self.shared[word as usize];
+            // Whether a partner is new cannot be predicted, so this does not branch on it.
+            self.seen[count] = word;
+            count += usize::from(*shared == 0);
+            *shared += amount;
+        }
+        self.count = count;
+    }
+
+    fn take_best(&mut self, frequency: u32, frequencies: &[u32]) -> Vec<(u32, u32)> {
+        let seen = self.seen[..std::mem::take(&mut self.count)].iter();
+        let mut ranked: Vec<(f32, u32, u32)> = seen
+            .map(|&word| (word, std::mem::take(&mut self.shared[word as usize])))
+            .filter(|&(_, shared)| shared >= super::MIN_SHARED)
+            .map(|(word, shared)| {
+                (super::dice(shared, [frequency, frequencies[word as usize]]), word, shared)
+            })
+            .collect();
+        // Frequent words have more translations, and more frequent neighbours that outrank them.
+        let keep = crate::align::knob("KEEP", 16.0) as usize + 2 * frequency.isqrt() as usize;
+        if ranked.len() > keep {
+            ranked.select_nth_unstable_by(keep, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+            ranked.truncate(keep);
+        }
+        ranked.iter().map(|&(_, word, shared)| (word, shared)).collect()
+    }
+}

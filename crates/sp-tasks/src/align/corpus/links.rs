@@ -1,0 +1,184 @@
+//! One sentence pair against the tables: the weight of each link, and its posteriors.
+
+use fearless_simd::{Level, dispatch};
+
+use super::grid::Grid;
+use super::hmm::{Hmm, JUMPS, Jumps};
+use super::spelling::Spelling;
+use super::table::{LinkCounts, Table};
+use crate::align::knob;
+
+/// A model of links that the corpus has trained.
+#[derive(Debug, Clone)]
+pub(crate) struct LinkModel {
+    /// One per table.
+    pub counts: Vec<LinkCounts>,
+    /// The HMM's jumps for the words of each side. IBM Model 1 has none.
+    pub jumps: Option<[Jumps; 2]>,
+}
+
+/// A sentence pair as the link models see it. Neither side may be empty.
+#[derive(Debug, Default)]
+pub(crate) struct Sentences {
+    /// One per table.
+    pub lookups: Vec<Lookup>,
+    /// Per side and word.
+    pub spellings: [Vec<Spelling>; 2],
+}
+
+/// A sentence pair as one table sees it.
+#[derive(Debug, Default)]
+pub(crate) struct Lookup {
+    /// Per side.
+    pub words: [Vec<u32>; 2],
+    /// Source by target.
+    pub slots: Vec<u32>,
+}
+
+impl Lookup {
+    /// Call it after setting `words`. Neither side may be empty.
+    pub fn find_slots(&mut self, table: &Table) {
+        table.index.look_up(&self.words[0], &self.words[1], &mut self.slots);
+    }
+
+    /// Source by target.
+    pub fn gather(&self, grid: &mut Grid, value: impl Fn(usize) -> f32) {
+        grid.reset(self.words[0].len(), self.words[1].len());
+        for (row, slots) in self.slots.chunks_exact(self.words[1].len()).enumerate() {
+            for (cell, &slot) in grid.row_mut(row).iter_mut().zip(slots) {
+                *cell = value(slot as usize);
+            }
+        }
+    }
+}
+
+/// The posteriors of one sentence pair, and the buffers that make them.
+#[derive(Default)]
+pub(crate) struct Posteriors {
+    /// `directions[side][word][partner]`: the words of `side` each choose at most one partner.
+    pub directions: [Grid; 2],
+    pub expected_jumps: [Jumps; 2],
+    counts: Grid,
+    /// Source by target, for both directions.
+    weights: Grid,
+    hmm: Hmm,
+    /// Per side and word, how much the tables so far have left to the coarser ones.
+    left_over: [Vec<f32>; 2],
+    /// Per side and word, the factors of its counts as a partner and as the word that chooses.
+    trust: [Vec<f32>; 2],
+    surprise: [Vec<f32>; 2],
+    unlinked: Vec<f32>,
+}
+
+impl Posteriors {
+    /// Runs both directions of `model` on the tables in `range`, from fine to coarse.
+    pub fn infer(
+        &mut self,
+        tables: &[Table],
+        Sentences { lookups, spellings }: &Sentences,
+        model: &LinkModel,
+        range: std::ops::Range<usize>,
+        corpus_words: [f32; 2],
+    ) {
+        let lengths = lookups[0].words.each_ref().map(Vec::len);
+        self.directions[0].reset(lengths[0], lengths[1]);
+        self.weights.reset(lengths[0], lengths[1]);
+        for (left_over, length) in self.left_over.iter_mut().zip(lengths) {
+            left_over.clear();
+            left_over.resize(length, 1.0);
+        }
+        for view in range.clone() {
+            self.add_table(&tables[view], &lookups[view], &model.counts[view], corpus_words);
+        }
+        self.add_chance(spellings);
+        self.directions[1].transpose_of(&self.weights);
+
+        let (table, lookup, counts) =
+            (&tables[range.start], &lookups[range.start], &model.counts[range.start]);
+        let (null, power) = (knob("NULL", 0.2), knob("NULLPOW", 0.0));
+        for (side, grid) in self.directions.iter_mut().enumerate() {
+            self.unlinked.clear();
+            self.unlinked.extend(lookup.words[side].iter().map(|&word| {
+                let occurrences = table.words[side].occurrences[word as usize];
+                let rate = (counts.words[side][word as usize] + 3.0) / (occurrences + 4.0);
+                null * (4.0 * (1.0 - rate).max(0.02)).powf(power)
+            }));
+            self.expected_jumps[side] = match &model.jumps {
+                Some(jumps) => self.hmm.posteriors(&jumps[side], &self.unlinked, grid),
+                None => {
+                    choose_independently(&self.unlinked, grid);
+                    [0.0; JUMPS]
+                }
+            };
+        }
+    }
+
+    /// A link's weight is P(word | partner) / P(word). The fewer links a table has seen for the
+    /// partner, the more it leaves to the next table.
+    fn add_table(&mut self, table: &Table, lookup: &Lookup, links: &LinkCounts, total: [f32; 2]) {
+        let backoff = knob("BACKOFF", 2.0);
+        for side in 0..2 {
+            let (trust, surprise) = (&mut self.trust[side], &mut self.surprise[side]);
+            trust.clear();
+            surprise.clear();
+            for (&word, left_over) in lookup.words[side].iter().zip(&mut self.left_over[side]) {
+                let share = *left_over / (links.words[side][word as usize] + backoff);
+                trust.push(share);
+                *left_over = share * backoff;
+                surprise.push(total[side] / table.words[side].occurrences[word as usize].max(1.0));
+            }
+        }
+        lookup.gather(&mut self.counts, |slot| links.pairs[slot]);
+        let stride = self.counts.stride();
+        self.trust[1].resize(stride, 0.0);
+        self.surprise[1].resize(stride, 0.0);
+        dispatch!(Level::new(), _simd => {
+            for row in 0..self.counts.rows() {
+                let counts = self.counts.row(row);
+                let add = |weights: &mut [f32], own: f32, others: &[f32]| {
+                    for ((weight, count), other) in weights.iter_mut().zip(counts).zip(others) {
+                        *weight += count * own * other;
+                    }
+                };
+                add(self.directions[0].row_mut(row), self.surprise[0][row], &self.trust[1]);
+                add(self.weights.row_mut(row), self.trust[0][row], &self.surprise[1]);
+            }
+        });
+    }
+
+    /// What no table explains is left to chance, where a link's weight is 1, and to spelling.
+    fn add_chance(&mut self, [sources, targets]: &[Vec<Spelling>; 2]) {
+        let (floor, chance) = (knob("FLOOR", 0.001), knob("CHANCE", 1.0));
+        let (boost, start) = (knob("BOOST", 1000.0), knob("START", 0.4));
+        let columns = targets.len();
+        dispatch!(Level::new(), _simd => {
+            for (row, (source, &left_over)) in sources.iter().zip(&self.left_over[0]).enumerate() {
+                let forward = &mut self.directions[0].row_mut(row)[..columns];
+                let backward = &mut self.weights.row_mut(row)[..columns];
+                let others = &self.left_over[1][..columns];
+                for column in 0..columns {
+                    let excess = (source.likeness(targets[column]) - start).max(0.0);
+                    let prior = chance + boost * excess * excess;
+                    forward[column] += prior * others[column] + floor;
+                    backward[column] += prior * left_over + floor;
+                }
+            }
+        });
+    }
+}
+
+/// IBM Model 1: every partner is as likely as any other beforehand.
+fn choose_independently(unlinked: &[f32], grid: &mut Grid) {
+    let partners = grid.columns() as f32;
+    dispatch!(Level::new(), _simd => {
+        for (step, &unlinked) in unlinked.iter().enumerate() {
+            let row = grid.row_mut(step);
+            let mut sums = [0.0; super::grid::LANES];
+            for block in row.as_chunks::<{ super::grid::LANES }>().0 {
+                sums.iter_mut().zip(block).for_each(|(sum, weight)| *sum += weight);
+            }
+            let scale = 1.0 / (sums.iter().sum::<f32>() + unlinked * partners);
+            row.iter_mut().for_each(|weight| *weight *= scale);
+        }
+    })
+}

@@ -1,0 +1,96 @@
+//! Reads the corpus once, into vocabularies and a spool.
+
+use std::io;
+
+use sp_core::Progress;
+use sp_io::{Error, Result};
+
+use super::spool::Spool;
+use super::table::{View, Words};
+use super::vocabulary::{Vocabulary, normalized};
+use crate::align::{Pair, PairSource};
+
+/// Longer pairs say little about any one word, and cost the square of their length.
+const MAX_WORDS: usize = 1000;
+const PAIRS_A_REPORT: u64 = 1024;
+
+#[derive(Default)]
+pub(crate) struct Text {
+    pub(super) spool: Spool,
+    vocabularies: [Vocabulary; 2],
+    occurrences: [Vec<u64>; 2],
+}
+
+impl Text {
+    pub fn read(&mut self, source: &PairSource, progress: &dyn Progress) -> Result<()> {
+        let mut reader = source.open()?;
+        let name = source.name().display();
+        progress.stage(&format!("reading {name}"), reader.total_bytes());
+        let (mut pair, mut reported, mut too_long) = (Pair::default(), 0, 0);
+        let pairs_before = self.spool.pairs();
+        while reader.read_into(&mut pair)? {
+            too_long += usize::from(is_too_long(&pair));
+            self.add(&pair)?;
+            if self.spool.pairs().is_multiple_of(PAIRS_A_REPORT) {
+                let read = reader.bytes_read();
+                progress.advance(read - std::mem::replace(&mut reported, read));
+            }
+        }
+        if too_long > 0 {
+            let pairs = sp_io::counted(too_long, "pair");
+            progress
+                .warn(&format!("{name}: left out {pairs} of more than {MAX_WORDS} words a side"));
+        }
+        if self.spool.pairs() == pairs_before {
+            return Err(Error::new("this corpus has no sentence pair to learn from")
+                .in_file(source.name())
+                .with_help("write one pair a line, as `source words ||| target words`"));
+        }
+        Ok(())
+    }
+
+    pub fn add(&mut self, pair: &Pair) -> Result<()> {
+        if pair.has_empty_side() || is_too_long(pair) {
+            return Ok(());
+        }
+        let block = self.spool.next_pair().map_err(spool_error)?;
+        let mut add = |side: usize, tokens: &mut dyn Iterator<Item = &str>| {
+            let (vocabulary, occurrences) =
+                (&mut self.vocabularies[side], &mut self.occurrences[side]);
+            let number = |token| {
+                let word = vocabulary.insert(&normalized(token));
+                if word as usize >= occurrences.len() {
+                    occurrences.resize(word as usize + 1, 0);
+                }
+                occurrences[word as usize] += 1;
+                word
+            };
+            block.push(side, tokens.map(number));
+        };
+        add(0, &mut pair.source());
+        add(1, &mut pair.target());
+        Ok(())
+    }
+
+    /// One side's words as `view` groups them, and the group of each word of the spool.
+    pub(super) fn group(&self, view: View, side: usize) -> (Words, Vec<u32>) {
+        let mut vocabulary = Vocabulary::default();
+        let words = self.vocabularies[side].words();
+        let classes: Vec<u32> = words.map(|word| vocabulary.insert(&view.of(word))).collect();
+        let mut occurrences = vec![0.0; vocabulary.len()];
+        for (&class, &count) in classes.iter().zip(&self.occurrences[side]) {
+            occurrences[class as usize] += count as f32;
+        }
+        (Words { vocabulary, occurrences, sentences: Vec::new() }, classes)
+    }
+}
+
+fn is_too_long(pair: &Pair) -> bool {
+    pair.source().len().max(pair.target().len()) > MAX_WORDS
+}
+
+pub(super) fn spool_error(error: io::Error) -> Error {
+    Error::io(std::env::temp_dir(), error).with_help(
+        "the corpus is spooled there, at 4 bytes a word; set TMPDIR to use another folder",
+    )
+}

@@ -1,0 +1,162 @@
+//! All that the corpus and the spellings say about one sentence pair.
+
+use std::ops::Add;
+
+use super::Extractor;
+use super::word::Word;
+use crate::align::corpus::{Grid, LinkModel, Lookup, Posteriors, Sentences, Spelling};
+use crate::align::{Pair, knob};
+
+/// A score for every pair of words, source by target.
+pub(super) struct Signal {
+    pub grid: Grid,
+    /// Per side and word.
+    pub best: [Vec<f32>; 2],
+}
+
+impl Signal {
+    fn new(grid: Grid) -> Self {
+        Self { best: grid.margins(f32::max), grid }
+    }
+}
+
+/// One link model's posteriors.
+pub(super) struct Opinion {
+    /// `directions[side][word][partner]`.
+    pub directions: [Grid; 2],
+    /// The geometric mean of the two directions.
+    pub agreed: Signal,
+}
+
+impl Opinion {
+    /// Each direction's posterior of one link.
+    pub fn of(&self, source: usize, target: usize) -> [f32; 2] {
+        [self.directions[0].get(source, target), self.directions[1].get(target, source)]
+    }
+}
+
+pub(super) struct Evidence {
+    /// Per side.
+    pub words: [Vec<Word>; 2],
+    pub sentences: Sentences,
+    /// One per table.
+    pub dice: Vec<Signal>,
+    pub model1: Opinion,
+    pub hmm: Opinion,
+    /// The HMM on each table alone.
+    pub hmm_by_table: Vec<Opinion>,
+    /// Per side and word, how many words of the other side choose it under the HMM.
+    pub fertility: [Vec<f32>; 2],
+    /// The same for the links that both directions agree on.
+    pub linked: [Vec<f32>; 2],
+}
+
+impl Evidence {
+    /// Neither side of `pair` may be empty.
+    pub fn new(extractor: &Extractor, pair: &Pair) -> Self {
+        let statistics = &extractor.statistics;
+        let mut words: [Vec<Word>; 2] =
+            [pair.source().map(Word::new).collect(), pair.target().map(Word::new).collect()];
+        let look_up = |table: &crate::align::corpus::Table| {
+            let numbers = [0, 1].map(|side| {
+                let vocabulary = &table.words[side].vocabulary;
+                words[side].iter().map(|word| vocabulary.get(&table.view.of(&word.form))).collect()
+            });
+            let mut lookup = Lookup { words: numbers, slots: Vec::new() };
+            lookup.find_slots(table);
+            lookup
+        };
+        let sentences = Sentences {
+            lookups: statistics.tables.iter().map(look_up).collect(),
+            spellings: words
+                .each_ref()
+                .map(|words| words.iter().map(|word| Spelling::of(&word.form)).collect()),
+        };
+        for (side, words) in words.iter_mut().enumerate() {
+            let occurrences = &statistics.tables[0].words[side].occurrences;
+            for (word, &number) in words.iter_mut().zip(&sentences.lookups[0].words[side]) {
+                let count = occurrences[number as usize].max(1.0);
+                word.frequency = count.ln() / statistics.corpus_words[side].max(2.0).ln();
+                word.common = extractor.common[side].iter().position(|&common| common == number);
+            }
+        }
+
+        let dice = statistics.tables.iter().zip(&sentences.lookups).map(|(table, lookup)| {
+            let mut grid = Grid::default();
+            lookup.gather(&mut grid, |slot| table.dice(slot));
+            Signal::new(grid)
+        });
+        let mut posteriors = Posteriors::default();
+        let mut opinion = |model: &LinkModel, tables| {
+            posteriors.infer(
+                &statistics.tables,
+                &sentences,
+                model,
+                tables,
+                statistics.corpus_words,
+            );
+            let directions = std::mem::take(&mut posteriors.directions);
+            let mut agreed = Grid::default();
+            agreed.transpose_of(&directions[1]);
+            for row in 0..agreed.rows() {
+                let cells = agreed.row_mut(row).iter_mut().zip(directions[0].row(row));
+                cells.for_each(|(backward, forward)| *backward = (*backward * forward).sqrt());
+            }
+            Opinion { directions, agreed: Signal::new(agreed) }
+        };
+        let tables = statistics.tables.len();
+        let model1 = opinion(&statistics.model1, 0..tables);
+        let hmm = opinion(&statistics.hmm, 0..tables);
+        let hmm_by_table = (0..tables)
+            .filter(|_| knob("BYTABLE", 1.0) > 0.0)
+            .map(|t| opinion(&statistics.hmm, t..t + 1))
+            .collect();
+        let fertility = [1, 0].map(|side| {
+            let [_, chosen] = hmm.directions[side].margins(f32::add);
+            chosen
+        });
+        let linked = hmm.agreed.grid.margins(f32::add);
+        Self {
+            dice: dice.collect(),
+            words,
+            sentences,
+            model1,
+            hmm,
+            hmm_by_table,
+            fertility,
+            linked,
+        }
+    }
+
+    pub fn lengths(&self) -> [usize; 2] {
+        self.words.each_ref().map(Vec::len)
+    }
+
+    /// The links worth scoring: those that some model finds plausible, and the neighbours of
+    /// likely ones. Posteriors sum to 1, so there are a bounded number a word.
+    pub fn candidates(&self) -> Vec<(u32, u32)> {
+        let (plausible, likely) = (knob("PLAUSIBLE", 0.02), knob("LIKELY", 0.2));
+        let reach = knob("NREACH", 2.0) as usize;
+        let [rows, columns] = self.lengths();
+        let mut keep = vec![false; rows * columns];
+        for opinion in [&self.model1, &self.hmm].into_iter().chain(&self.hmm_by_table) {
+            for (source, keep) in keep.chunks_exact_mut(columns).enumerate() {
+                for (target, keep) in keep.iter_mut().enumerate() {
+                    let [forward, backward] = opinion.of(source, target);
+                    *keep |= forward.max(backward) >= plausible;
+                }
+            }
+        }
+        for source in 0..rows {
+            for target in (0..columns).filter(|&t| self.hmm.agreed.grid.get(source, t) >= likely) {
+                for near in source.saturating_sub(reach)..rows.min(source + reach + 1) {
+                    keep[near * columns + target] = true;
+                }
+                let near = target.saturating_sub(reach)..columns.min(target + reach + 1);
+                keep[source * columns..][near].fill(true);
+            }
+        }
+        let kept = keep.iter().enumerate().filter(|(_, keep)| **keep);
+        kept.map(|(cell, _)| ((cell / columns) as u32, (cell % columns) as u32)).collect()
+    }
+}

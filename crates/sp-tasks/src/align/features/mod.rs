@@ -1,0 +1,146 @@
+//! The features of a sentence pair's links and words.
+
+mod evidence;
+mod glossary;
+mod group;
+mod lexical;
+mod link;
+mod word;
+
+use std::fmt::Arguments;
+
+use self::evidence::Evidence;
+pub(crate) use self::glossary::Glossary;
+pub use self::group::FeatureGroup;
+use self::link::LinkWriter;
+use super::corpus::Statistics;
+use super::{Pair, knob};
+
+pub(crate) const SIDES: [&str; 2] = ["source", "target"];
+/// What the cost of a word's further links depends on. None is negative, so that non-negative
+/// weights make each link cost at least as much as the last.
+pub(crate) const WORD_FEATURES: [&str; 7] =
+    ["any word", "frequent", "rare", "long", "short", "chosen once", "punctuation"];
+/// Without the HMM's features, all links of a pair up to this size are scored.
+const ALL_LINKS_UP_TO: usize = 10_000;
+
+/// All that turns a sentence pair into features.
+#[derive(Debug, Clone)]
+pub(crate) struct Extractor {
+    pub statistics: Statistics,
+    pub glossary: Glossary,
+    /// In the order of [`FeatureGroup::ALL`].
+    pub groups: Vec<FeatureGroup>,
+    /// Per side, the most frequent words.
+    common: [Vec<u32>; 2],
+    dense_names: Vec<String>,
+}
+
+/// The features of one sentence pair.
+#[derive(Debug, Default)]
+pub(crate) struct PairFeatures {
+    /// The candidate links, in order.
+    pub links: Vec<(u32, u32)>,
+    /// One row per link.
+    dense: Vec<f32>,
+    dense_dim: usize,
+    /// Indices into all the weights.
+    sparse: Vec<(u32, f32)>,
+    sparse_starts: Vec<u32>,
+    /// Per link, the HMM's posterior.
+    pub posteriors: Vec<f32>,
+    /// Per side and word.
+    pub words: [Vec<[f32; WORD_FEATURES.len()]>; 2],
+}
+
+impl PairFeatures {
+    /// The features from weight 0 on, and the others.
+    #[inline]
+    pub fn of_link(&self, link: usize) -> (&[f32], &[(u32, f32)]) {
+        let sparse = self.sparse_starts[link] as usize..self.sparse_starts[link + 1] as usize;
+        (&self.dense[link * self.dense_dim..][..self.dense_dim], &self.sparse[sparse])
+    }
+}
+
+impl Extractor {
+    pub fn new(statistics: Statistics, glossary: Glossary, groups: &[FeatureGroup]) -> Self {
+        let common = statistics.tables[0].words.each_ref().map(|words| {
+            let occurrences = |word: &u32| words.occurrences[*word as usize];
+            let mut ranked: Vec<u32> = (1..words.occurrences.len() as u32).collect();
+            ranked.sort_by(|a, b| occurrences(b).total_cmp(&occurrences(a)));
+            ranked.truncate(knob("COMMON", 40.0) as usize);
+            ranked
+        });
+        let groups =
+            FeatureGroup::ALL.iter().copied().filter(|group| groups.contains(group)).collect();
+        let mut extractor = Self { statistics, glossary, groups, common, dense_names: Vec::new() };
+
+        // Every link writes the same features, so any one gives their names.
+        let mut names = Vec::new();
+        let evidence = &Evidence::new(&extractor, &Pair::new("a", "a"));
+        let put = |name: Arguments, _| names.push(name.to_string());
+        LinkWriter { extractor: &extractor, evidence, at: [0, 0], put }.write();
+        extractor.dense_names = names;
+        extractor
+    }
+
+    /// The number of link features.
+    pub fn dim(&self) -> usize {
+        self.dense_names.len() + self.lexical_dim()
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        [self.dense_names.clone(), self.lexical_names()].concat()
+    }
+
+    pub fn extract(&self, pair: &Pair) -> PairFeatures {
+        if pair.has_empty_side() {
+            return PairFeatures::default();
+        }
+        let evidence = &Evidence::new(self, pair);
+        let [rows, columns] = evidence.lengths();
+        let links = if self.groups.contains(&FeatureGroup::Hmm) || rows * columns > ALL_LINKS_UP_TO
+        {
+            evidence.candidates()
+        } else {
+            (0..rows as u32)
+                .flat_map(|row| (0..columns as u32).map(move |column| (row, column)))
+                .collect()
+        };
+        let dense_dim = self.dense_names.len();
+        let mut dense = Vec::with_capacity(links.len() * dense_dim);
+        let (mut sparse, mut sparse_starts) = (Vec::new(), vec![0]);
+        let mut posteriors = Vec::with_capacity(links.len());
+        for &(source, target) in &links {
+            let at = [source as usize, target as usize];
+            let put = |_: Arguments, value| dense.push(value);
+            LinkWriter { extractor: self, evidence, at, put }.write();
+            self.write_lexical(evidence, at, |feature, value| {
+                sparse.push(((dense_dim + feature) as u32, value));
+            });
+            sparse_starts.push(sparse.len() as u32);
+            posteriors.push(evidence.hmm.agreed.grid.get(at[0], at[1]));
+        }
+        let words = [0, 1].map(|side| self.word_features(evidence, side));
+        PairFeatures { links, dense, dense_dim, sparse, sparse_starts, posteriors, words }
+    }
+
+    fn word_features(&self, evidence: &Evidence, side: usize) -> Vec<[f32; WORD_FEATURES.len()]> {
+        let uses = |group| f32::from(self.groups.contains(&group));
+        let (frequency, likeness, hmm) =
+            (uses(FeatureGroup::Frequency), uses(FeatureGroup::Likeness), uses(FeatureGroup::Hmm));
+        let words = evidence.words[side].iter().zip(&evidence.fertility[side]);
+        let features = words.map(|(word, fertility)| {
+            [
+                1.0,
+                frequency * word.frequency,
+                frequency * (1.0 - word.frequency).max(0.0),
+                frequency * word.length(),
+                frequency * (1.0 - word.length()),
+                hmm * (2.0 - fertility).clamp(0.0, 1.0),
+                likeness * f32::from(word.is_punctuation),
+            ]
+        });
+        features.collect()
+    }
+}

@@ -1,0 +1,182 @@
+//! An aligner's model file. These types and array names are the format; the working types may
+//! change without it.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use sp_core::PartFeatures;
+use sp_io::{Element, ModelFile, Result};
+
+use super::aligner::Training;
+use super::builder::FERTILITY_LIMIT;
+use super::corpus::{
+    Jumps, LinkCounts, LinkModel, Statistics, Table, UNSEEN, View, Vocabulary, Words,
+};
+use super::features::{Extractor, Glossary, SIDES};
+use super::{Aligner, FeatureGroup};
+use crate::stored_summary::StoredSummary;
+
+const TASK: &str = "align";
+const MODELS: [&str; 2] = ["model1", "hmm"];
+/// Each table adds features, so a file must not declare any number of them.
+const MAX_TABLES: usize = 16;
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    features: Vec<FeatureGroup>,
+    max_fertility: usize,
+    /// Each table's prefix length; none for whole words.
+    tables: Vec<Option<usize>>,
+    jumps: Option<[Jumps; 2]>,
+    corpus_pairs: u64,
+    training: Option<Training>,
+    summary: StoredSummary,
+}
+
+impl Aligner {
+    /// Writes the model file, atomically.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let Extractor { statistics, glossary, groups, .. } = &self.extractor;
+        let prefix = |table: &Table| match table.view {
+            View::Word => None,
+            View::Prefix(length) => Some(length),
+        };
+        let header = Header {
+            features: groups.clone(),
+            max_fertility: self.max_fertility,
+            tables: statistics.tables.iter().map(prefix).collect(),
+            jumps: statistics.hmm.jumps,
+            corpus_pairs: statistics.corpus_pairs,
+            training: self.training.clone(),
+            summary: (&self.summary).into(),
+        };
+        let mut file = ModelFile::new(TASK, &header)?;
+        file.put("weights", &self.weights);
+        file.put_strings("dictionary.source", glossary.entries().map(|entry| entry.0));
+        file.put_strings("dictionary.target", glossary.entries().map(|entry| entry.1));
+        file.put(
+            "dictionary.weights",
+            &glossary.entries().map(|entry| entry.2).collect::<Vec<_>>(),
+        );
+        for (index, table) in statistics.tables.iter().enumerate() {
+            file.put(&format!("table{index}.pairs"), table.pairs.as_flattened());
+            file.put(&format!("table{index}.shared"), &table.shared);
+            for (side, words) in SIDES.iter().zip(&table.words) {
+                file.put_strings(&format!("table{index}.{side}.words"), words.vocabulary.words());
+                file.put(&format!("table{index}.{side}.occurrences"), &words.occurrences);
+                file.put(&format!("table{index}.{side}.sentences"), &words.sentences);
+            }
+            for (name, model) in MODELS.iter().zip([&statistics.model1, &statistics.hmm]) {
+                let counts = &model.counts[index];
+                file.put(&format!("table{index}.{name}"), &counts.pairs);
+                for (side, links) in SIDES.iter().zip(&counts.words) {
+                    file.put(&format!("table{index}.{side}.{name}"), links);
+                }
+            }
+        }
+        file.save(path)
+    }
+
+    /// Reads a model file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::from_model_file(&ModelFile::open(path)?)
+    }
+
+    /// Reads a model file that is already open.
+    pub fn from_model_file(file: &ModelFile) -> Result<Self> {
+        file.expect_task(TASK)?;
+        let header: Header = file.header()?;
+        if !(1..=MAX_TABLES).contains(&header.tables.len())
+            || !(1..=FERTILITY_LIMIT).contains(&header.max_fertility)
+        {
+            return Err(file.damaged("its settings are out of range"));
+        }
+        let table = |(index, prefix): (usize, &Option<usize>)| {
+            read_table(file, index, prefix.map_or(View::Word, View::Prefix))
+        };
+        let tables = header.tables.iter().enumerate().map(table).collect::<Result<Vec<_>>>()?;
+        let model1 = read_model(file, &tables, MODELS[0], None)?;
+        let hmm = read_model(file, &tables, MODELS[1], header.jumps)?;
+        let statistics = Statistics::new(tables, model1, hmm, header.corpus_pairs);
+        let aligner = Self {
+            extractor: Extractor::new(statistics, read_glossary(file)?, &header.features),
+            max_fertility: header.max_fertility,
+            weights: file.get("weights")?,
+            training: header.training,
+            summary: header.summary.into(),
+        };
+        if aligner.weights.len() != aligner.parts().dim() {
+            return Err(file.damaged("its weights do not match its features"));
+        }
+        Ok(aligner)
+    }
+}
+
+fn array<T: Element>(file: &ModelFile, name: &str, length: usize) -> Result<Vec<T>> {
+    let values = file.get(name)?;
+    if values.len() != length {
+        return Err(file.damaged(&format!("`{name}` has the wrong length")));
+    }
+    Ok(values)
+}
+
+fn read_table(file: &ModelFile, index: usize, view: View) -> Result<Table> {
+    let read_words = |side: &str| {
+        let stored = file.get_strings(&format!("table{index}.{side}.words"))?;
+        let mut vocabulary = Vocabulary::default();
+        if stored.is_empty()
+            || (0..).zip(&stored).any(|(number, word)| vocabulary.insert(word) != number)
+        {
+            return Err(file.damaged("a vocabulary is out of order"));
+        }
+        Ok(Words {
+            vocabulary,
+            occurrences: array(file, &format!("table{index}.{side}.occurrences"), stored.len())?,
+            sentences: array(file, &format!("table{index}.{side}.sentences"), stored.len())?,
+        })
+    };
+    let words = [read_words(SIDES[0])?, read_words(SIDES[1])?];
+    let shared: Vec<u32> = file.get(&format!("table{index}.shared"))?;
+    let pairs: Vec<[u32; 2]> =
+        array(file, &format!("table{index}.pairs"), 2 * shared.len())?.as_chunks().0.to_vec();
+    let known =
+        |pair: &[u32; 2]| (0..2).all(|side| (pair[side] as usize) < words[side].vocabulary.len());
+    if pairs.first() != Some(&[UNSEEN; 2]) || !pairs.is_sorted() || !pairs.iter().all(known) {
+        return Err(file.damaged("a translation table is out of order"));
+    }
+    Ok(Table::new(view, words, pairs, shared))
+}
+
+fn read_model(
+    file: &ModelFile,
+    tables: &[Table],
+    name: &str,
+    jumps: Option<[Jumps; 2]>,
+) -> Result<LinkModel> {
+    let read_counts = |(index, table): (usize, &Table)| {
+        let words = |side: usize| {
+            array(
+                file,
+                &format!("table{index}.{}.{name}", SIDES[side]),
+                table.words[side].vocabulary.len(),
+            )
+        };
+        let pairs = array(file, &format!("table{index}.{name}"), table.pairs.len())?;
+        Ok(LinkCounts { pairs, words: [words(0)?, words(1)?] })
+    };
+    Ok(LinkModel {
+        counts: tables.iter().enumerate().map(read_counts).collect::<Result<_>>()?,
+        jumps,
+    })
+}
+
+fn read_glossary(file: &ModelFile) -> Result<Glossary> {
+    let (sources, targets) =
+        (file.get_strings("dictionary.source")?, file.get_strings("dictionary.target")?);
+    let weights = array(file, "dictionary.weights", sources.len())?;
+    let mut glossary = Glossary::default();
+    for ((source, target), weight) in sources.iter().zip(&targets).zip(weights) {
+        glossary.insert(source, target, weight);
+    }
+    Ok(glossary)
+}
