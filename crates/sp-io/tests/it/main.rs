@@ -1,0 +1,5 @@
+//! Tests of the public interface.
+
+mod lines;
+mod model_file;
+mod output;

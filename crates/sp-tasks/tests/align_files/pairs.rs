@@ -1,0 +1,128 @@
+use sp_tasks::align::{Dictionary, MAX_WORDS, Pair, PairSource, Pairs, demo, read_pairs};
+use sp_tasks::{Input, Result};
+
+fn one_file(text: &str) -> Result<Vec<Pair>> {
+    Ok(read_pairs(Input::text("pairs", text))?.pairs().to_vec())
+}
+
+fn two_files(source: &str, target: &str) -> Result<Vec<Pair>> {
+    Ok(read_pairs(PairSource::two_files(Input::text("en", source), Input::text("fr", target)))?
+        .pairs()
+        .to_vec())
+}
+
+#[test]
+fn separators_and_blanks_do_not_matter() {
+    let clean = [Pair::from_tokens(["a", "b"], ["c", "10\u{a0}000"])];
+    for separator in [" ||| ", "|||", " |||", "\t", " \t ", "\t\t", "\t|||\t", "  |||  "] {
+        assert_eq!(
+            one_file(&format!(" a  b{separator}c 10\u{a0}000 \t")).unwrap(),
+            clean,
+            "{separator:?}"
+        );
+    }
+    assert_eq!(two_files("a b\n\n\n", "c 10\u{a0}000").unwrap(), clean);
+    assert_eq!(
+        two_files("<s snum=0007> a b  </s>", "<S SNUM=\"7\">c 10\u{a0}000</S>").unwrap(),
+        clean
+    );
+}
+
+#[test]
+fn empty_sides_keep_their_lines() {
+    let expected = [("a", ""), ("", "b"), ("", ""), ("", ""), ("a", ""), ("", "b")]
+        .map(|(s, t)| Pair::new(s, t));
+    assert_eq!(one_file("a |||\n||| b\n\n ||| \na\t\n\tb\n").unwrap(), expected);
+}
+
+#[test]
+fn bars_can_be_words() {
+    assert_eq!(one_file("a | ||| |||| b").unwrap(), [Pair::new("a |", "|||| b")]);
+    assert_eq!(one_file("a\tb\nc ||| d\te").unwrap()[1], Pair::new("c ||| d", "e"));
+}
+
+#[test]
+fn unclear_lines_are_refused() {
+    let errors = [
+        one_file("a ||| b\nno separator"),
+        one_file("a ||| b ||| 0-0"),
+        one_file("a||||b"),
+        one_file("1\ta\tb"),
+        two_files("a\nb\n\nc", "a\nb"),
+        two_files("a", "a\nb"),
+        two_files("<s snum=1> a </s>", "<s snum=2> a </s>"),
+        two_files("<s snum=1> a </s>", "a"),
+        two_files("<s snum=1> a", "<s snum=1> a </s>"),
+        two_files("<s snum=1> a </s>\n<s snum=1> b </s>", "<s snum=1> a </s>\n<s snum=1> b </s>"),
+    ];
+    insta::assert_snapshot!(errors.map(|result| result.unwrap_err().to_string()).join("\n\n"));
+}
+
+#[test]
+fn only_pairs_to_be_aligned_have_a_length_limit() {
+    let text = format!("a ||| {0}\na ||| {0}b", "b ".repeat(MAX_WORDS));
+    assert_eq!(one_file(&text).unwrap_err().line(), Some(2));
+
+    let (mut reader, mut pair) =
+        (PairSource::text("corpus", &text).open().unwrap(), Pair::default());
+    while reader.read_into(&mut pair).unwrap() {}
+    assert_eq!(pair.target().len(), MAX_WORDS + 1);
+    assert!(Pairs::new([pair]).is_err());
+}
+
+#[test]
+fn batches_are_bounded_and_keep_the_order() {
+    let text = String::from_iter((0..100_000).map(|number| format!("{number} ||| x\n")));
+    let (mut reader, mut batch) = (PairSource::text("many", &text).open().unwrap(), Vec::new());
+    let mut all = Vec::new();
+    while reader.read_batch(&mut batch).map(|()| !batch.is_empty()).unwrap() {
+        assert!(batch.len() < 100_000);
+        all.append(&mut batch);
+    }
+    assert!(all == one_file(&text).unwrap());
+}
+
+#[test]
+fn a_dictionary_may_have_tabs_spaces_quotes_and_weights() {
+    let text = "cat\tchat\t0.5\n\ndog chien\n\"ice cream\"\t\"glace\"\t\n\"\t«\t2\n, ,\n";
+    let expected = [
+        ("cat", "chat", 0.5),
+        ("dog", "chien", 1.0),
+        ("ice cream", "glace", 1.0),
+        ("\"", "«", 2.0),
+        (",", ",", 1.0),
+    ];
+    assert_eq!(
+        Dictionary::read(Input::text("words", text)).unwrap(),
+        Dictionary::from_iter(expected)
+    );
+}
+
+#[test]
+fn unclear_dictionaries_are_refused() {
+    let texts = [
+        "\n",
+        "cat,chat",
+        "cat, chat",
+        "\tchat",
+        "a\tb\t1\t2",
+        "a\tb\t0,5",
+        "a\tb\t1e99",
+        "source\ttarget\tweight",
+    ];
+    let errors =
+        texts.map(|text| Dictionary::read(Input::text("words", text)).unwrap_err().to_string());
+    insta::assert_snapshot!(errors.join("\n\n"));
+}
+
+#[test]
+fn the_demo_keeps_its_test_pairs_apart() {
+    let (corpus, train, test) = (read_pairs(demo::corpus()).unwrap(), demo::train(), demo::test());
+    assert_eq!((train.pairs().len(), test.pairs().len()), (40, 20));
+    assert!(
+        test.pairs()
+            .iter()
+            .all(|pair| !train.pairs().contains(pair) && !corpus.pairs().contains(pair))
+    );
+    assert!(train.pairs().iter().all(|pair| !corpus.pairs().contains(pair)));
+}
