@@ -30,6 +30,15 @@ enum Chore {
         #[arg(value_name = "NAME")]
         names: Vec<String>,
     },
+    /// Rerun the experiments; fails if a figure leaves its range
+    Repro {
+        /// The experiments; all of them if none is given
+        #[arg(value_name = "NAME")]
+        names: Vec<String>,
+        /// Run small versions
+        #[arg(long)]
+        quick: bool,
+    },
     /// Install other tools and measure them beside sp; fails if a target is missed
     Peers {
         /// The comparisons; all of them if none is given
@@ -59,6 +68,11 @@ fn run(chore: Chore) -> Result<()> {
                 println!("{}", store.fetch(name)?.display());
             }
             Ok(())
+        }
+        Chore::Repro { names, quick } => {
+            let size = if quick { repro::Size::Quick } else { repro::Size::Full };
+            let experiments = select(repro::EXPERIMENTS, |e| e.name, &names)?;
+            table::check(&repro::run(&workspace, &experiments, size)?)
         }
         Chore::Peers { names } => {
             let table = peers::run(&workspace, &select(peers::COMPARISONS, |c| c.name, &names)?)?;

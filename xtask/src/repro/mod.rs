@@ -1,3 +1,36 @@
-//! The experiments.
+//! `cargo xtask repro`: seeded experiments on real data, whose figures must stay in their ranges.
 
 pub mod align;
+
+use anyhow::{Context, Result};
+
+use crate::table::Table;
+use crate::workspace::Workspace;
+
+/// How much of an experiment to run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Size {
+    Full,
+    /// Under half a minute, even in a build for tests.
+    Quick,
+}
+
+/// A named experiment. It fetches its own data, and gives its figures their ranges.
+pub struct Experiment {
+    pub name: &'static str,
+    run: fn(&Workspace, Size) -> Result<Vec<Table>>,
+}
+
+pub const EXPERIMENTS: &[Experiment] = &[Experiment { name: "align", run: align::run }];
+
+/// Runs the experiments, and prints each one's tables as it ends.
+pub fn run(workspace: &Workspace, experiments: &[&Experiment], size: Size) -> Result<Vec<Table>> {
+    let mut tables = Vec::new();
+    for experiment in experiments {
+        for table in (experiment.run)(workspace, size).context(experiment.name)? {
+            println!("{table}");
+            tables.push(table);
+        }
+    }
+    Ok(tables)
+}
