@@ -1,19 +1,15 @@
-//! Matching with fertility, as a min-cost flow (Lacoste-Julien, Taskar, Klein and Jordan, 2006).
-//!
-//! A link is a unit of flow that leaves a hub, passes a row and a column, and returns. A word has
-//! one arc to the hub for each link that it may take; their costs rise, so they fill in order.
-//! One pass over the scores, then at most one local search per link that a row could take.
+//! Matching with fertility: the problem, its parts and the checks of its scores.
 
 use sp_core::{Error, Quality, Result, Structure};
 
-use crate::flow::residual::{Edge, MAX_SIZE, Residual};
+use super::fertile_flow::FertileWorkspace;
+use crate::flow::residual::MAX_SIZE;
 use crate::scores;
 
 /// By how much, relative to its size, rounding may lift a slot's score above the one before.
 const SLOT_NOISE: f64 = 1e-9;
 /// [`Structure::parts`] counts the links of up to this many words on the stack.
 const WORDS_ON_STACK: usize = 256;
-const HUB: u32 = 0;
 
 /// A bipartite matching on a list of edges, in which a *word* (a row or a column) takes up to
 /// `max_fertility` links, each further one at a cost no lower than the last.
@@ -42,26 +38,6 @@ pub struct FertileMatching {
     columns: usize,
     edges: Vec<(u32, u32)>,
     max_fertility: usize,
-}
-
-/// The buffers of a [`FertileMatching`].
-#[derive(Debug, Default)]
-pub struct FertileWorkspace {
-    /// The edges with a positive score.
-    candidates: Vec<u32>,
-    /// Rows, then columns.
-    words: Vec<Word>,
-    potentials: Vec<f64>,
-    arcs: Vec<Edge>,
-    residual: Residual,
-}
-
-/// What the candidates say of one word.
-#[derive(Debug, Clone, Copy, Default)]
-struct Word {
-    best_score: f64,
-    degree: u32,
-    node: u32,
 }
 
 impl FertileMatching {
@@ -114,12 +90,13 @@ impl FertileMatching {
         self.max_fertility
     }
 
-    fn words_of(&self, edge: u32) -> [usize; 2] {
+    /// An edge's two words, with the columns numbered after the rows.
+    pub(super) fn words_of(&self, edge: u32) -> [usize; 2] {
         let (row, column) = self.edges[edge as usize];
         [row as usize, self.rows + column as usize]
     }
 
-    fn slots_of(&self, word: usize) -> std::ops::Range<usize> {
+    pub(super) fn slots_of(&self, word: usize) -> std::ops::Range<usize> {
         let slots = self.max_fertility - 1;
         let first = self.edges.len() + word * slots;
         first..first + slots
@@ -140,65 +117,6 @@ impl FertileMatching {
             }
         }
         Ok(())
-    }
-
-    /// Lists the edges that can raise the score, and sums them up by word.
-    fn find_candidates(&self, scores: &[f64], workspace: &mut FertileWorkspace) {
-        let FertileWorkspace { candidates, words, .. } = workspace;
-        candidates.resize(self.edges.len(), 0);
-        let mut count = 0;
-        for (edge, &score) in scores[..self.edges.len()].iter().enumerate() {
-            // Without a branch: the signs are unpredictable.
-            candidates[count] = edge as u32;
-            count += usize::from(score > 0.0);
-        }
-        candidates.truncate(count);
-
-        words.clear();
-        words.resize(self.rows + self.columns, Word::default());
-        for &edge in candidates.iter() {
-            for word in self.words_of(edge) {
-                words[word].degree += 1;
-                words[word].best_score = words[word].best_score.max(scores[edge as usize]);
-            }
-        }
-    }
-
-    /// Whether `edge` shares neither of its words with another candidate.
-    fn is_alone(&self, edge: u32, words: &[Word]) -> bool {
-        self.words_of(edge).iter().all(|&word| words[word].degree == 1)
-    }
-
-    /// Builds the network of the candidates that are not alone. Their arcs come first, in order.
-    fn build_network(&self, scores: &[f64], workspace: &mut FertileWorkspace) {
-        let FertileWorkspace { candidates, words, potentials, arcs, .. } = workspace;
-        potentials.clear();
-        potentials.push(0.0);
-        arcs.clear();
-        for &edge in candidates.iter() {
-            if self.is_alone(edge, words) {
-                continue;
-            }
-            let [tail, head] = self.words_of(edge).map(|index| {
-                let word = &mut words[index];
-                if word.node == HUB {
-                    word.node = potentials.len() as u32;
-                    // This leaves only the arcs into rows with a negative price.
-                    potentials.push(if index < self.rows { word.best_score } else { 0.0 });
-                }
-                word.node
-            });
-            arcs.push(Edge { tail, head, capacity: 1, cost: -scores[edge as usize] });
-        }
-
-        for (index, word) in words.iter().enumerate().filter(|(_, word)| word.node != HUB) {
-            let (tail, head) = if index < self.rows { (HUB, word.node) } else { (word.node, HUB) };
-            arcs.push(Edge { tail, head, capacity: 1, cost: 0.0 });
-            let slots = scores[self.slots_of(index)].iter().take(word.degree as usize - 1);
-            for &score in slots.take_while(|&&score| -score < word.best_score) {
-                arcs.push(Edge { tail, head, capacity: 1, cost: (-score).max(0.0) });
-            }
-        }
     }
 }
 
@@ -236,22 +154,7 @@ impl Structure for FertileMatching {
     ) -> Result<Quality> {
         scores::check(scores, self.num_parts())?;
         self.check_slots(scores)?;
-        self.find_candidates(scores, workspace);
-        self.build_network(scores, workspace);
-
-        let FertileWorkspace { candidates, words, potentials, arcs, residual } = workspace;
-        residual.load(potentials, arcs);
-        residual.set_open(HUB, true);
-        residual.balance()?;
-
-        y.clear();
-        let mut arc = 0;
-        y.extend(candidates.iter().filter(|&&edge| {
-            self.is_alone(edge, words) || {
-                arc += 1;
-                residual.flow(arc - 1) > 0
-            }
-        }));
+        workspace.solve(self, scores, y)?;
         Ok(Quality::Exact)
     }
 }

@@ -1,13 +1,15 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
+use sp_oracles::flow::{Amount, Capacity, min_cost_flow};
 use sp_oracles::matching::FertileMatching;
+use sp_oracles::petgraph::graph::DiGraph;
 use sp_oracles::sp_core::{Error, Structure};
 
 use crate::common::{FORBIDDEN, assert_close, config, score};
 
-fn problem() -> impl Strategy<Value = (FertileMatching, Vec<f64>)> {
-    (1..5_usize, 1..5_usize, 1..5_usize).prop_flat_map(|(rows, columns, fertility)| {
-        let edges = vec(((0..rows as u32, 0..columns as u32), score()), 0..11);
+fn problem(side: usize, edges: usize) -> impl Strategy<Value = (FertileMatching, Vec<f64>)> {
+    (1..side, 1..side, 1..5_usize).prop_flat_map(move |(rows, columns, fertility)| {
+        let edges = vec(((0..rows as u32, 0..columns as u32), score()), 0..edges);
         let rises = vec(vec(score(), fertility - 1), rows + columns);
         (edges, rises).prop_map(move |(edges, rises)| {
             let (edges, mut scores): (Vec<_>, Vec<_>) = edges.into_iter().unzip();
@@ -46,7 +48,7 @@ proptest! {
     #![proptest_config(config(1000))]
 
     #[test]
-    fn agrees_with_brute_force_in_a_used_workspace(problems in vec(problem(), 2)) {
+    fn agrees_with_brute_force_in_a_used_workspace(problems in vec(problem(5, 11), 2)) {
         let (mut workspace, mut y) = Default::default();
         for (matching, scores) in problems {
             let edges = matching.edges().len() as u32;
@@ -60,6 +62,27 @@ proptest! {
             assert_close(matching.score(&scores, &y), best);
             assert_eq!(y, matching.best(&scores).unwrap());
         }
+    }
+}
+
+proptest! {
+    #![proptest_config(config(60))]
+
+    #[test]
+    fn agrees_with_the_plain_network((matching, scores) in problem(120, 1200)) {
+        let (rows, words) = (matching.rows() as u32, (matching.rows() + matching.columns()) as u32);
+        let mut costs = scores.iter().map(|score| -score);
+        let edges = matching.edges().iter().zip(&mut costs);
+        let mut arcs: Vec<_> = edges.map(|(edge, cost)| (2 + edge.0, 2 + rows + edge.1, cost)).collect();
+        for word in 0..words {
+            let (tail, head) = if word < rows { (0, 2 + word) } else { (2 + word, 1) };
+            let slots = costs.by_ref().take(matching.max_fertility() - 1);
+            arcs.extend(slots.chain([0.0]).map(|cost| (tail, head, cost)));
+        }
+        let graph = DiGraph::<(), f64>::from_edges(arcs);
+        let unit = |&cost: &f64| (Capacity::AtMost(1), cost);
+        let flow = min_cost_flow(&graph, 0.into(), 1.into(), Amount::Free, unit).unwrap();
+        assert_close(value(&matching, &scores, &matching.best(&scores).unwrap()), -flow.cost);
     }
 }
 
