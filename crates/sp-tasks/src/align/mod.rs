@@ -12,6 +12,7 @@ mod metrics;
 mod model;
 mod schema;
 mod select;
+mod stream;
 
 pub use aligner::{Aligner, ScoredLink};
 pub use builder::AlignerBuilder;

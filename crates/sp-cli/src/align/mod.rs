@@ -1,0 +1,87 @@
+//! `sp align`.
+
+mod demo;
+mod eval;
+mod predict;
+mod train;
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use sp_io::{Encoding, ModelFile, Result};
+use sp_tasks::align::{Aligner, LinkSource, PairSource};
+
+pub use self::demo::demo;
+use crate::Failure;
+use crate::inspect::Contents;
+use crate::training::set;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Train an aligner on sentence pairs, some of them with gold links
+    Train(train::Train),
+    /// Print each pair's links, one line for each line read
+    Predict(predict::Predict),
+    /// Score predicted links against gold ones: aer, precision, recall and f1
+    Eval(eval::Eval),
+}
+
+impl Command {
+    pub fn run(self) -> Result<(), Failure> {
+        match self {
+            Self::Train(train) => train.run(),
+            Self::Predict(predict) => Ok(predict.run()?),
+            Self::Eval(eval) => Ok(eval.run()?),
+        }
+    }
+}
+
+pub fn describe(file: &ModelFile) -> Result<Contents> {
+    let aligner = Aligner::from_model_file(file)?;
+    Ok(Contents { settings: aligner.describe(), weights: aligner.named_weights() })
+}
+
+#[derive(Args)]
+struct PairFiles {
+    /// Tokenised sentence pairs, one a line: `source ||| target`, or with a tab between
+    pairs: PathBuf,
+    /// The target sentences, if PAIRS holds only the source's; plain or NAACL `<s snum=N>` lines
+    #[arg(long, value_name = "FILE")]
+    target: Option<PathBuf>,
+}
+
+impl PairFiles {
+    fn source(&self, encoding: Encoding) -> PairSource {
+        let two_files = |target| PairSource::two_files(&self.pairs, target);
+        self.target.as_ref().map_or_else(|| (&self.pairs).into(), two_files).encoding(encoding)
+    }
+
+    fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        std::iter::once(&self.pairs).chain(&self.target)
+    }
+}
+
+/// How a file of gold links is written.
+#[derive(Args)]
+struct LinkOptions {
+    /// Pharaoh links count words from 1
+    #[arg(long, conflicts_with = "zero_based")]
+    one_based: bool,
+    /// Pharaoh links count words from 0, even if no link shows it
+    #[arg(long)]
+    zero_based: bool,
+    /// The gold links name the target word first
+    #[arg(long)]
+    swap_links: bool,
+}
+
+impl LinkOptions {
+    fn source(&self, path: &PathBuf, encoding: Encoding) -> LinkSource {
+        let source = LinkSource::from(path).encoding(encoding).swapped(self.swap_links);
+        set(
+            source,
+            (self.one_based || self.zero_based).then_some(self.one_based),
+            LinkSource::one_based,
+        )
+    }
+}

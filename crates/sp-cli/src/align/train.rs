@@ -1,0 +1,77 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use sp_io::Input;
+use sp_tasks::align::{self, Aligner, Dictionary, PairSource};
+
+use super::{LinkOptions, PairFiles};
+use crate::Failure;
+use crate::options::{TextOptions, count, positive};
+use crate::progress::Bar;
+use crate::training::{TrainOptions, set};
+
+#[derive(Args)]
+pub struct Train {
+    #[command(flatten)]
+    pairs: PairFiles,
+    /// The pairs' gold links: Pharaoh (`3-4` sure, `3?4` possible) or NAACL 2003. Without them,
+    /// the aligner learns from the text alone
+    #[arg(long, value_name = "FILE")]
+    links: Option<PathBuf>,
+    #[command(flatten)]
+    link_options: LinkOptions,
+    /// More pairs, without links; may be repeated. Include the text that you will align
+    #[arg(long, value_name = "PAIRS")]
+    corpus: Vec<PathBuf>,
+    /// The same, with a file for each language
+    #[arg(long, num_args = 2, value_names = ["SOURCE", "TARGET"])]
+    corpus_files: Vec<PathBuf>,
+    /// Known translations: a source word, a target word and an optional weight, with tabs between
+    #[arg(long, value_name = "TSV")]
+    dictionary: Option<PathBuf>,
+    /// The most links that one word may have [default: by cross-validation]
+    #[arg(long, value_name = "N", value_parser = count)]
+    max_fertility: Option<usize>,
+    /// What a missed link costs in training, where a wrong one costs 1 [default: by cross-validation]
+    #[arg(long, value_name = "P", value_parser = positive, allow_negative_numbers = true)]
+    missed_price: Option<f64>,
+    #[command(flatten)]
+    text: TextOptions,
+    #[command(flatten)]
+    options: TrainOptions,
+}
+
+impl Train {
+    pub fn run(self) -> Result<(), Failure> {
+        let inputs = self.pairs.paths().chain(&self.links).chain(&self.dictionary);
+        let learners =
+            self.options.prepare(inputs.chain(&self.corpus).chain(&self.corpus_files))?;
+        let encoding = self.text.encoding;
+
+        let mut pairs = align::read_pairs(self.pairs.source(encoding))?;
+        if let Some(links) = &self.links {
+            pairs = pairs.with_links(self.link_options.source(links, encoding))?;
+        }
+        let bar = Bar::new();
+        let mut builder = Aligner::builder().progress(&bar);
+        let two_files = self
+            .corpus_files
+            .as_chunks()
+            .0
+            .iter()
+            .map(|[source, target]| PairSource::two_files(source, target));
+        for corpus in self.corpus.iter().map(PairSource::from).chain(two_files) {
+            builder = builder.corpus(corpus.encoding(encoding));
+        }
+        if let Some(path) = &self.dictionary {
+            builder = builder.dictionary(Dictionary::read(Input::from(path).encoding(encoding))?);
+        }
+        builder = set(builder, self.max_fertility, |builder, links| builder.max_fertility(links));
+        builder = set(builder, self.missed_price, |builder, price| builder.missed_price(price));
+        let aligner = builder.fit_best(&pairs, learners)?;
+        drop(bar);
+
+        aligner.save(&self.options.model)?;
+        Ok(self.options.report(&aligner.describe(), aligner.summary())?)
+    }
+}

@@ -1,0 +1,116 @@
+//! The `sp` command: arguments, progress and reports over the library's tasks.
+//!
+//! A task is a module with a `Command`, a `demo` and a `describe`. It is listed in [`Command`] and
+//! in [`Task`], and takes the options that all tasks share from [`options`] and [`training`].
+
+mod align;
+mod inspect;
+mod options;
+mod progress;
+mod report;
+mod training;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
+use sp_io::{Output, Result};
+
+/// Structured prediction: train a model on examples, predict with it, and score the predictions
+#[derive(Parser)]
+#[command(name = "sp", version, after_help = "New here? Try `sp demo`.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Link the words of sentences to the words of their translations
+    #[command(subcommand)]
+    Align(Box<align::Command>),
+    /// Train, predict and score on a small embedded data set
+    Demo {
+        /// The task to show [default: every task]
+        task: Option<Task>,
+    },
+    /// Show what a model file holds
+    Inspect(inspect::Inspect),
+    /// Print a script that completes sp's commands in a shell
+    Completions {
+        /// The shell that will read the script
+        shell: clap_complete::Shell,
+    },
+}
+
+/// The tasks, under the names that their commands and model files have.
+#[derive(Clone, Copy, ValueEnum)]
+enum Task {
+    /// Word alignment
+    Align,
+}
+
+impl Task {
+    fn demo(self, out: &mut Output) -> Result<()> {
+        match self {
+            Self::Align => align::demo(out),
+        }
+    }
+
+    fn describe(self, file: &sp_io::ModelFile) -> Result<inspect::Contents> {
+        match self {
+            Self::Align => align::describe(file),
+        }
+    }
+}
+
+/// Why a command stopped, which decides the exit status.
+enum Failure {
+    /// Options that clap cannot see to be at odds.
+    WrongCall(String),
+    Run(sp_io::Error),
+}
+
+impl From<sp_io::Error> for Failure {
+    fn from(error: sp_io::Error) -> Self {
+        Self::Run(error)
+    }
+}
+
+fn main() -> ExitCode {
+    let (message, status) = match run(Cli::parse().command) {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::Run(error)) if error.is_broken_pipe() => return ExitCode::SUCCESS,
+        Err(Failure::Run(error)) => (error.to_string(), 1),
+        Err(Failure::WrongCall(message)) => (message, 2),
+    };
+    // `eprintln!` would panic if standard error is closed.
+    let _ = writeln!(std::io::stderr(), "error: {message}");
+    ExitCode::from(status)
+}
+
+fn run(command: Command) -> Result<(), Failure> {
+    match command {
+        Command::Align(command) => command.run()?,
+        Command::Demo { task } => demo(task)?,
+        Command::Inspect(inspect) => inspect.run()?,
+        Command::Completions { shell } => completions(shell)?,
+    }
+    Ok(())
+}
+
+fn demo(task: Option<Task>) -> Result<()> {
+    let mut out = Output::stdout();
+    let tasks = task.as_ref().map_or(Task::value_variants(), std::slice::from_ref);
+    tasks.iter().try_for_each(|task| task.demo(&mut out))?;
+    out.commit()
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<()> {
+    // `generate` panics on a closed pipe, so it writes to memory.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "sp", &mut script);
+    let mut out = Output::stdout();
+    out.write_all(&script)?;
+    out.commit()
+}

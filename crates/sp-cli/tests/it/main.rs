@@ -1,0 +1,7 @@
+//! Tests of the real `sp` binary, each in a folder of its own.
+
+mod align;
+mod align_inputs;
+mod any_file;
+mod habits;
+mod sandbox;
