@@ -15,7 +15,10 @@ use crate::training::set;
 const MAX_SVG_PAIRS: usize = 10_000;
 
 #[derive(Args)]
-#[command(mut_arg("one_based", |arg| arg.help("Count words from 1, in the output and in --gold")))]
+#[command(
+    mut_arg("one_based", |arg| arg.help("Count words from 1, in the output and in --gold")),
+    mut_arg("swap_links", |arg| arg.requires("gold"))
+)]
 pub struct Predict {
     #[command(flatten)]
     pairs: PairFiles,

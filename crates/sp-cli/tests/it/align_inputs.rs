@@ -61,6 +61,17 @@ fn two_files_and_naacl_give_the_same_model() {
 }
 
 #[test]
+fn swapped_languages_are_warned_of_once() {
+    let sp = Sandbox::trained();
+    let sides = PAIRS.lines().filter_map(|line| line.split_once(" ||| "));
+    let swapped =
+        String::from_iter(sides.map(|(english, french)| format!("{french} ||| {english}\n")));
+    sp.write("swapped", swapped.repeat(5)).write("straight", PAIRS.repeat(5));
+    assert_eq!(sp.run(0, "align predict swapped --model model").1.matches("swapped").count(), 1);
+    assert_eq!(sp.run(0, "align predict straight --model model").1, "");
+}
+
+#[test]
 fn a_no_break_space_stays_inside_its_token() {
     let sp = Sandbox::trained();
     sp.write("input", "10\u{a0}000 cat ||| 10\u{a0}000 chat\n");

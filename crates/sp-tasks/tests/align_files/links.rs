@@ -52,6 +52,7 @@ fn links_that_do_not_fit_name_the_cause() {
     let errors = [
         read(links("1-1 2-3\n\n1-1")),
         read(links("0-0 2-1\n\n0-0")),
+        read(links("0-0 1-2\n\n0-0").swapped(true)),
         read(links("1-1 3-2\n\n1-1")),
         read(links("0-0\n\n0-7")),
         read(links("0-0\n\n0-0").one_based(true)),

@@ -42,6 +42,20 @@ fn bars_can_be_words() {
 }
 
 #[test]
+fn quoted_cells_lose_their_quotes_but_quoted_speech_keeps_them() {
+    for (cell, words) in [
+        (r#""a b""#, "a b"),
+        (r#""a "" b """"#, r#"a " b ""#),
+        (r#""""#, ""),
+        (r#"" a b ""#, r#"" a b ""#),
+        (r#""a" or "b""#, r#""a" or "b""#),
+        ("\"", "\""),
+    ] {
+        assert_eq!(one_file(&format!("{cell}\t{cell}")).unwrap(), [Pair::new(words, words)]);
+    }
+}
+
+#[test]
 fn unclear_lines_are_refused() {
     let errors = [
         one_file("a ||| b\nno separator"),
@@ -84,7 +98,7 @@ fn batches_are_bounded_and_keep_the_order() {
 
 #[test]
 fn a_dictionary_may_have_tabs_spaces_quotes_and_weights() {
-    let text = "cat\tchat\t0.5\n\ndog chien\n\"ice cream\"\t\"glace\"\t\n\"\t«\t2\n, ,\n";
+    let text = "cat\tchat\t0.5\n\ndog\tchien\n\"ice cream\"\t\"glace\"\t\n\"\t«\t2\n,\t,\n";
     let expected = [
         ("cat", "chat", 0.5),
         ("dog", "chien", 1.0),
@@ -96,6 +110,8 @@ fn a_dictionary_may_have_tabs_spaces_quotes_and_weights() {
         Dictionary::read(Input::text("words", text)).unwrap(),
         Dictionary::from_iter(expected)
     );
+    let spaced = Dictionary::read(Input::text("words", "cat  chat 0.5\n, ,\t\n")).unwrap();
+    assert_eq!(spaced, Dictionary::from_iter([expected[0], expected[4]]));
 }
 
 #[test]
@@ -109,6 +125,7 @@ fn unclear_dictionaries_are_refused() {
         "a\tb\t0,5",
         "a\tb\t1e99",
         "source\ttarget\tweight",
+        "My words\t\t\ncat\tchat",
     ];
     let errors =
         texts.map(|text| Dictionary::read(Input::text("words", text)).unwrap_err().to_string());

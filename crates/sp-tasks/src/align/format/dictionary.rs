@@ -1,5 +1,6 @@
 use sp_io::{Line, quoted};
 
+use super::cell::unquote;
 use super::pair::BLANKS;
 use crate::{Error, Input, Result};
 
@@ -11,14 +12,25 @@ pub struct Dictionary {
 
 impl Dictionary {
     /// Reads lines of a source word, a target word and an optional weight, which is 1 otherwise.
-    /// Tabs separate them, or spaces on a line without tabs. Empty lines are skipped.
+    /// Tabs separate them, or spaces in a file without tabs. Empty lines are skipped.
     pub fn read(input: impl Into<Input>) -> Result<Self> {
         let mut lines = input.into().lines()?;
         let mut entries = Vec::new();
+        let (mut any_tabbed, mut first_spaced) = (false, None);
         while let Some(line) = lines.next_line()? {
-            if !line.text.trim_matches(BLANKS).is_empty() {
-                entries.push(parse_entry(line)?);
+            let text = line.text.trim_end_matches(BLANKS);
+            if text.is_empty() {
+                continue;
             }
+            let tabbed = text.contains('\t');
+            any_tabbed |= tabbed;
+            first_spaced = first_spaced.or((!tabbed).then_some(line.number));
+            // Among lines with tabs, two words with a space are a title or half an entry.
+            if let Some(number) = first_spaced.filter(|_| any_tabbed) {
+                let error = Error::new("this line has no tab between two words, as other lines do");
+                return Err(error.at(line.file, number).with_help(LAYOUT));
+            }
+            entries.push(parse_entry(line, text, tabbed)?);
         }
         if entries.is_empty() {
             return Err(Error::new("this dictionary has no entries")
@@ -56,9 +68,7 @@ impl<S: Into<String>, T: Into<String>> FromIterator<(S, T)> for Dictionary {
 const LAYOUT: &str =
     "write a source word, a tab and a target word on each line; a tab and a weight may follow";
 
-fn parse_entry(line: Line<'_>) -> Result<(String, String, f32)> {
-    let text = line.text.trim_end_matches(BLANKS);
-    let tabbed = text.contains('\t');
+fn parse_entry(line: Line<'_>, text: &str, tabbed: bool) -> Result<(String, String, f32)> {
     let cells: Vec<&str> = if tabbed {
         text.split('\t').map(|cell| cell.trim_matches(' ')).take(4).collect()
     } else {
@@ -72,7 +82,7 @@ fn parse_entry(line: Line<'_>) -> Result<(String, String, f32)> {
         {
             let weight =
                 weight.first().map_or(Ok(1.0), |cell| parse_weight(line, &unquote(cell)))?;
-            Ok((unquote(source), unquote(target), weight))
+            Ok((unquote(source).into(), unquote(target).into(), weight))
         }
         _ => {
             Err(line.error(format!("{} is not a dictionary entry", quoted(text))).with_help(LAYOUT))
@@ -82,19 +92,11 @@ fn parse_entry(line: Line<'_>) -> Result<(String, String, f32)> {
 
 fn parse_weight(line: Line<'_>, cell: &str) -> Result<f32> {
     cell.parse().ok().filter(|weight: &f32| weight.is_finite()).ok_or_else(|| {
-        let help = match cell.parse::<f32>() {
+        let help = match cell.replace(',', ".").parse::<f32>() {
+            Ok(weight) if weight.is_finite() => "write it with a decimal point, as in 0.5",
             Ok(_) => "give the entry a finite weight, or remove it",
-            Err(_) if cell.contains(|c: char| c.is_ascii_digit()) => "write it with a decimal point alone, as in 0.5",
-            Err(_) => "the third column is the weight; remove any header or title, and put tabs between columns",
+            Err(_) => "a third column must be a number such as 0.5; remove any header or title",
         };
         line.error(format!("the weight {} is not a finite number", quoted(cell))).with_help(help)
     })
-}
-
-/// Undoes the quoting of spreadsheets and of R. A quotation mark alone is a word.
-fn unquote(cell: &str) -> String {
-    match cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-        Some(inner) if !inner.is_empty() => inner.replace("\"\"", "\""),
-        _ => cell.to_owned(),
-    }
 }

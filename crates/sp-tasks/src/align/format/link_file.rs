@@ -128,6 +128,10 @@ impl LinkFile {
             && self.entries().all(|entry| entry.link.source > 0 && entry.link.target > 0)
     }
 
+    pub fn is_swapped(&self) -> bool {
+        self.source.swapped
+    }
+
     /// A link with the numbers that the file has.
     pub fn as_written(&self, link: Link) -> String {
         let link = if self.source.swapped { link.swapped() } else { link };

@@ -1,5 +1,6 @@
 //! The files of word alignment: sentence pairs, links and dictionaries.
 
+mod cell;
 mod dictionary;
 mod link;
 mod link_file;

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use sp_io::{Line, Lines};
 
+use super::cell::unquote;
 use super::pair::{BLANKS, Pair};
 use crate::{Encoding, Error, Input, Result};
 
@@ -77,7 +78,11 @@ impl PairReader {
         let Some(second) = &mut self.second else {
             let Some(line) = self.first.next_line()? else { return Ok(false) };
             let (source, target) = split(line, &mut self.tab_separated)?;
-            pair.set(source, target);
+            if self.tab_separated {
+                pair.set(&unquote(source), &unquote(target));
+            } else {
+                pair.set(source, target);
+            }
             return Ok(true);
         };
         let (source, target) = match (self.first.next_line()?, second.next_line()?) {

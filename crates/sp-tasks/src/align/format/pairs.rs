@@ -137,6 +137,8 @@ impl Pairs {
         };
         let help = if from_one && all_fit(count_from_zero) {
             "no link in this file uses index 0; if it counts from 1, pass --one-based"
+        } else if file.is_swapped() && all_fit(|link| Some(link.swapped())) {
+            "every link fits as it is written; leave out --swap-links"
         } else if all_fit(|link| Some(link.swapped())) {
             "every link fits with its sides swapped; if the target word comes first, pass --swap-links"
         } else if from_one && all_fit(|link| count_from_zero(link.swapped())) {
