@@ -85,7 +85,7 @@ impl Aligner {
         let statistics = &self.extractor.statistics;
         row("corpus pairs", statistics.corpus_pairs.to_string());
         for table in &statistics.tables {
-            row(&format!("pairs of {}", table.view), (table.pairs.len() - 1).to_string());
+            row(&format!("pairs of {}", table.view), table.pairs.len().to_string());
         }
         row("dictionary entries", self.extractor.glossary.entries().count().to_string());
         rows

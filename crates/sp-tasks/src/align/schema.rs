@@ -10,7 +10,7 @@ use sp_io::{Element, ModelFile, Result};
 use super::aligner::Training;
 use super::builder::FERTILITY_LIMIT;
 use super::corpus::{
-    Jumps, LinkCounts, LinkModel, Statistics, Table, UNSEEN, View, Vocabulary, Words,
+    Jumps, LinkCounts, LinkModel, Statistics, Table, View, Vocabulary, Words,
 };
 use super::features::{Extractor, Glossary, SIDES};
 use super::{Aligner, FeatureGroup};
@@ -141,10 +141,10 @@ fn read_table(file: &ModelFile, index: usize, view: View) -> Result<Table> {
         array(file, &format!("table{index}.pairs"), 2 * shared.len())?.as_chunks().0.to_vec();
     let known =
         |pair: &[u32; 2]| (0..2).all(|side| (pair[side] as usize) < words[side].vocabulary.len());
-    if pairs.first() != Some(&[UNSEEN; 2]) || !pairs.is_sorted() || !pairs.iter().all(known) {
+    if !pairs.is_sorted_by(|a, b| a < b) || !pairs.iter().all(known) {
         return Err(file.damaged("a translation table is out of order"));
     }
-    Ok(Table::new(view, words, pairs, shared))
+    Ok(Table { view, words, pairs, shared })
 }
 
 fn read_model(
@@ -162,7 +162,7 @@ fn read_model(
             )
         };
         let pairs = array(file, &format!("table{index}.{name}"), table.pairs.len())?;
-        Ok(LinkCounts { pairs, words: [words(0)?, words(1)?] })
+        Ok(LinkCounts::new(table, pairs, [words(0)?, words(1)?]))
     };
     Ok(LinkModel {
         counts: tables.iter().enumerate().map(read_counts).collect::<Result<_>>()?,

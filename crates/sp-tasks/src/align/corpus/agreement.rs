@@ -6,55 +6,73 @@
 
 use std::io;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16};
 use rayon::prelude::*;
 use sp_core::Progress;
 
+use super::grid::{Grid, LANES};
 use super::hmm::{self, JUMPS, Jumps};
-use super::links::{LinkModel, Lookup, Posteriors, Sentences};
-use super::pair_index::ABSENT;
+use super::links::{LinkModel, Posteriors, Sentences};
+use super::pair_index::PairIndex;
 use super::spelling::Spelling;
 use super::spool::{Block, Spool};
-use super::table::{LinkCounts, Table};
+use super::table::{LinkSums, Table};
 
-const PAIRS_A_TASK: usize = 128;
+const PAIRS_A_TASK: usize = 64;
 /// Tasks whose lists are held at once.
-const TASKS_A_ROUND: usize = 128;
-/// Smaller expected counts are dropped, which leaves a few links a word.
-const NEGLIGIBLE: f32 = 1e-3;
+const TASKS_A_ROUND: usize = 256;
 
 pub(super) struct Trainer<'a> {
-    pub spool: &'a Spool,
-    pub tables: &'a [Table],
+    spool: &'a Spool,
+    tables: &'a [Table],
+    /// Per table, each pair's position in it, counted from 1.
+    slots: Vec<PairIndex<u32>>,
     /// Per table and side, the table's word for each word of the spool.
-    pub classes: &'a [[Vec<u32>; 2]],
+    classes: Vec<[Vec<u32>; 2]>,
     /// Per side, for each word of the spool.
-    pub spellings: [Vec<Spelling>; 2],
-    pub corpus_words: [f32; 2],
-    pub progress: &'a dyn Progress,
+    spellings: [Vec<Spelling>; 2],
+    corpus_words: [f32; 2],
 }
 
 /// What one task found.
+#[derive(Default)]
 struct Expectations {
-    /// Per table: a slot, its two words, and the expected count.
-    links: Vec<Vec<(u32, [u32; 2], f32)>>,
+    /// Two words of the spool, and their expected links.
+    links: Vec<([u32; 2], f32)>,
+    /// Per table, each link's slot; zero if it has none.
+    slots: Vec<Vec<u32>>,
     jumps: [Jumps; 2],
 }
 
-impl Trainer<'_> {
-    pub fn pass(&self, model: &LinkModel) -> io::Result<LinkModel> {
-        let mut sums: Vec<Sums> = self.tables.iter().map(Sums::new).collect();
+impl<'a> Trainer<'a> {
+    /// The first table's words are the spool's.
+    pub fn new(spool: &'a Spool, tables: &'a [Table], classes: Vec<[Vec<u32>; 2]>) -> Self {
+        let spell = |words: &super::Words| words.vocabulary.words().map(Spelling::of).collect();
+        Self {
+            spool,
+            tables,
+            slots: tables.par_iter().map(|table| table.index(1..)).collect(),
+            classes,
+            spellings: tables[0].words.each_ref().map(spell),
+            corpus_words: super::corpus_words(&tables[0]),
+        }
+    }
+
+    pub fn pass(&self, model: &LinkModel, progress: &dyn Progress) -> io::Result<LinkModel> {
+        let mut sums: Vec<LinkSums> = self.tables.iter().map(Table::no_links).collect();
         let mut jumps = [[0.0_f64; JUMPS]; 2];
         self.spool.for_each_block(|block| {
             let starts: Vec<usize> = (0..block.len()).step_by(PAIRS_A_TASK).collect();
             for round in starts.chunks(TASKS_A_ROUND) {
-                let found: Vec<Expectations> = round
-                    .par_iter()
-                    .map_init(Default::default, |buffers, &start| {
-                        self.expect(model, block, start, buffers)
-                    })
-                    .collect();
+                let expect = |buffers: &mut _, &start: &usize| {
+                    let pairs = start..block.len().min(start + PAIRS_A_TASK);
+                    progress.advance(pairs.len() as u64);
+                    self.expect(model, block, pairs, buffers)
+                };
+                let found: Vec<_> = round.par_iter().map_init(Default::default, expect).collect();
                 sums.par_iter_mut().enumerate().for_each(|(table, sums)| {
-                    found.iter().for_each(|task| sums.add(&task.links[table]));
+                    found.iter().for_each(|task| self.add(task, table, sums));
                 });
                 for task in &found {
                     let sums = jumps.as_flattened_mut().iter_mut();
@@ -62,92 +80,79 @@ impl Trainer<'_> {
                 }
             }
         })?;
-        let counts = sums.iter().zip(self.tables).map(|(sums, table)| sums.counts(table)).collect();
+        let counts = self.tables.par_iter().zip(&sums).map(|(table, sums)| table.estimate(sums));
         let jumps = jumps.map(|counts| hmm::normalized(counts.map(|count| count as f32)));
-        Ok(LinkModel { counts, jumps: model.jumps.map(|_| jumps) })
+        Ok(LinkModel { counts: counts.collect(), jumps: model.jumps.map(|_| jumps) })
     }
 
     fn expect(
         &self,
         model: &LinkModel,
         block: &Block,
-        start: usize,
+        pairs: std::ops::Range<usize>,
         (sentences, posteriors): &mut (Sentences, Posteriors),
     ) -> Expectations {
-        let tables = self.tables;
-        sentences.lookups.resize_with(tables.len(), Lookup::default);
-        let mut found =
-            Expectations { links: vec![Vec::new(); tables.len()], jumps: [[0.0; JUMPS]; 2] };
-        let pairs = start..block.len().min(start + PAIRS_A_TASK);
-        for pair in pairs.clone() {
-            for ((lookup, table), classes) in
-                sentences.lookups.iter_mut().zip(tables).zip(self.classes)
-            {
-                for (side, words) in lookup.words.iter_mut().enumerate() {
-                    words.clear();
-                    let sentence = block.sentence(side, pair).iter();
-                    words.extend(sentence.map(|&word| classes[side][word as usize]));
+        let mut found = Expectations::default();
+        sentences.words.resize_with(self.tables.len(), Default::default);
+        for pair in pairs {
+            let words = [0, 1].map(|side| block.sentence(side, pair));
+            for side in 0..2 {
+                for (grouped, classes) in sentences.words.iter_mut().zip(&self.classes) {
+                    translate(words[side], &classes[side], &mut grouped[side]);
                 }
-                lookup.find_slots(table);
+                translate(words[side], &self.spellings[side], &mut sentences.spellings[side]);
             }
-            for (side, spellings) in sentences.spellings.iter_mut().enumerate() {
-                spellings.clear();
-                let sentence = block.sentence(side, pair).iter();
-                spellings.extend(sentence.map(|&word| self.spellings[side][word as usize]));
-            }
-            posteriors.infer(tables, sentences, model, 0..tables.len(), self.corpus_words);
-
-            let [forward, backward] = &posteriors.directions;
-            for source in 0..forward.rows() {
-                for (target, &chosen) in forward.row(source).iter().enumerate() {
-                    if chosen < NEGLIGIBLE {
-                        continue;
-                    }
-                    let count = chosen * backward.get(target, source);
-                    if count >= NEGLIGIBLE {
-                        for (links, Lookup { words, slots }) in
-                            found.links.iter_mut().zip(&sentences.lookups)
-                        {
-                            let slot = slots[source * forward.columns() + target];
-                            links.push((slot, [words[0][source], words[1][target]], count));
-                        }
-                    }
-                }
-            }
+            posteriors.infer(self.tables, sentences, model, 0..self.tables.len(), self.corpus_words);
+            agreed_links(&posteriors.directions, words, &mut found.links);
             let sums = found.jumps.as_flattened_mut().iter_mut();
             sums.zip(posteriors.expected_jumps.as_flattened()).for_each(|(sum, n)| *sum += n);
         }
-        self.progress.advance(pairs.len() as u64);
+        for (table, index) in self.slots.iter().enumerate() {
+            let mut slots = Vec::with_capacity(found.links.len());
+            index.get_each(found.links.iter().map(|link| self.grouped(table, link.0)), &mut slots);
+            found.slots.push(slots);
+        }
         found
     }
-}
 
-/// In `f64`, because an `f32` stops growing at 16 million.
-struct Sums {
-    pairs: Vec<f64>,
-    words: [Vec<f64>; 2],
-}
-
-impl Sums {
-    fn new(table: &Table) -> Self {
-        let words = table.words.each_ref().map(|words| vec![0.0; words.occurrences.len()]);
-        Self { pairs: vec![0.0; table.pairs.len()], words }
+    #[inline(always)]
+    fn grouped(&self, table: usize, [source, target]: [u32; 2]) -> [u32; 2] {
+        let [sources, targets] = &self.classes[table];
+        [sources[source as usize], targets[target as usize]]
     }
 
-    fn add(&mut self, links: &[(u32, [u32; 2], f32)]) {
-        for &(slot, [source, target], count) in links {
-            self.pairs[slot as usize] += f64::from(count);
-            self.words[0][source as usize] += f64::from(count);
-            self.words[1][target as usize] += f64::from(count);
+    fn add(&self, found: &Expectations, table: usize, sums: &mut LinkSums) {
+        for (&(words, count), &slot) in found.links.iter().zip(&found.slots[table]) {
+            if let Some(slot) = slot.checked_sub(1) {
+                sums.pairs[slot as usize] += f64::from(count);
+            }
+            for (sums, word) in sums.words.iter_mut().zip(self.grouped(table, words)) {
+                sums[word as usize] += f64::from(count);
+            }
         }
     }
+}
 
-    fn counts(&self, table: &Table) -> LinkCounts {
-        let narrow = |sums: &Vec<f64>| sums.iter().map(|&sum| sum as f32).collect::<Vec<f32>>();
-        let mut counts =
-            LinkCounts { pairs: narrow(&self.pairs), words: self.words.each_ref().map(narrow) };
-        counts.pairs[ABSENT as usize] = 0.0;
-        table.leave_one_out(&mut counts);
-        counts
-    }
+fn translate<T: Copy>(words: &[u32], values: &[T], out: &mut Vec<T>) {
+    out.clear();
+    out.extend(words.iter().map(|&word| values[word as usize]));
+}
+
+fn agreed_links([forward, backward]: &[Grid; 2], words: [&[u32]; 2], links: &mut Vec<([u32; 2], f32)>) {
+    let negligible = crate::align::knob("NEG", 0.01);
+    dispatch!(Level::new(), simd => {
+        for (source, &word) in words[0].iter().enumerate() {
+            for (block, chosen) in forward.row(source).as_chunks::<LANES>().0.iter().enumerate() {
+                let mut lanes = f32x16::load_array_ref(simd, chosen).simd_ge(negligible).to_bitmask();
+                while lanes != 0 {
+                    let lane = lanes.trailing_zeros() as usize;
+                    lanes &= lanes - 1;
+                    let target = block * LANES + lane;
+                    let count = chosen[lane] * backward.get(target, source);
+                    links.push(([word, words[1][target]], count));
+                    links.truncate(links.len() - usize::from(count < negligible));
+                }
+            }
+        }
+    })
 }

@@ -20,36 +20,10 @@ pub(crate) struct LinkModel {
 /// A sentence pair as the link models see it. Neither side may be empty.
 #[derive(Debug, Default)]
 pub(crate) struct Sentences {
-    /// One per table.
-    pub lookups: Vec<Lookup>,
+    /// Per table and side, the number of each word.
+    pub words: Vec<[Vec<u32>; 2]>,
     /// Per side and word.
     pub spellings: [Vec<Spelling>; 2],
-}
-
-/// A sentence pair as one table sees it.
-#[derive(Debug, Default)]
-pub(crate) struct Lookup {
-    /// Per side.
-    pub words: [Vec<u32>; 2],
-    /// Source by target.
-    pub slots: Vec<u32>,
-}
-
-impl Lookup {
-    /// Call it after setting `words`. Neither side may be empty.
-    pub fn find_slots(&mut self, table: &Table) {
-        table.index.look_up(&self.words[0], &self.words[1], &mut self.slots);
-    }
-
-    /// Source by target.
-    pub fn gather(&self, grid: &mut Grid, value: impl Fn(usize) -> f32) {
-        grid.reset(self.words[0].len(), self.words[1].len());
-        for (row, slots) in self.slots.chunks_exact(self.words[1].len()).enumerate() {
-            for (cell, &slot) in grid.row_mut(row).iter_mut().zip(slots) {
-                *cell = value(slot as usize);
-            }
-        }
-    }
 }
 
 /// The posteriors of one sentence pair, and the buffers that make them.
@@ -75,12 +49,12 @@ impl Posteriors {
     pub fn infer(
         &mut self,
         tables: &[Table],
-        Sentences { lookups, spellings }: &Sentences,
+        Sentences { words, spellings }: &Sentences,
         model: &LinkModel,
         range: std::ops::Range<usize>,
         corpus_words: [f32; 2],
     ) {
-        let lengths = lookups[0].words.each_ref().map(Vec::len);
+        let lengths = spellings.each_ref().map(Vec::len);
         self.directions[0].reset(lengths[0], lengths[1]);
         self.weights.reset(lengths[0], lengths[1]);
         for (left_over, length) in self.left_over.iter_mut().zip(lengths) {
@@ -88,17 +62,17 @@ impl Posteriors {
             left_over.resize(length, 1.0);
         }
         for view in range.clone() {
-            self.add_table(&tables[view], &lookups[view], &model.counts[view], corpus_words);
+            self.add_table(&tables[view], &words[view], &model.counts[view], corpus_words);
         }
         self.add_chance(spellings);
         self.directions[1].transpose_of(&self.weights);
 
-        let (table, lookup, counts) =
-            (&tables[range.start], &lookups[range.start], &model.counts[range.start]);
+        let (table, sentence, counts) =
+            (&tables[range.start], &words[range.start], &model.counts[range.start]);
         let (null, power) = (knob("NULL", 0.2), knob("NULLPOW", 0.0));
         for (side, grid) in self.directions.iter_mut().enumerate() {
             self.unlinked.clear();
-            self.unlinked.extend(lookup.words[side].iter().map(|&word| {
+            self.unlinked.extend(sentence[side].iter().map(|&word| {
                 let occurrences = table.words[side].occurrences[word as usize];
                 let rate = (counts.words[side][word as usize] + 3.0) / (occurrences + 4.0);
                 null * (4.0 * (1.0 - rate).max(0.02)).powf(power)
@@ -115,20 +89,20 @@ impl Posteriors {
 
     /// A link's weight is P(word | partner) / P(word). The fewer links a table has seen for the
     /// partner, the more it leaves to the next table.
-    fn add_table(&mut self, table: &Table, lookup: &Lookup, links: &LinkCounts, total: [f32; 2]) {
+    fn add_table(&mut self, table: &Table, sentence: &[Vec<u32>; 2], links: &LinkCounts, total: [f32; 2]) {
         let backoff = knob("BACKOFF", 2.0);
         for side in 0..2 {
             let (trust, surprise) = (&mut self.trust[side], &mut self.surprise[side]);
             trust.clear();
             surprise.clear();
-            for (&word, left_over) in lookup.words[side].iter().zip(&mut self.left_over[side]) {
+            for (&word, left_over) in sentence[side].iter().zip(&mut self.left_over[side]) {
                 let share = *left_over / (links.words[side][word as usize] + backoff);
                 trust.push(share);
                 *left_over = share * backoff;
                 surprise.push(total[side] / table.words[side].occurrences[word as usize].max(1.0));
             }
         }
-        lookup.gather(&mut self.counts, |slot| links.pairs[slot]);
+        links.index.get_all(sentence, &mut self.counts);
         let stride = self.counts.stride();
         self.trust[1].resize(stride, 0.0);
         self.surprise[1].resize(stride, 0.0);

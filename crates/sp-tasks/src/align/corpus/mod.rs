@@ -18,14 +18,15 @@ use sp_io::Result;
 
 use self::agreement::Trainer;
 use self::cooccurrence::Cooccurrence;
+use self::pair_index::PairIndex;
 pub(crate) use self::grid::Grid;
 pub(crate) use self::hmm::Jumps;
-pub(crate) use self::links::{LinkModel, Lookup, Posteriors, Sentences};
+pub(crate) use self::links::{LinkModel, Posteriors, Sentences};
 pub(crate) use self::spelling::Spelling;
 pub(crate) use self::table::{LinkCounts, Table, View, Words};
 pub(crate) use self::text::Text;
 use self::text::spool_error;
-pub(crate) use self::vocabulary::{UNSEEN, Vocabulary, normalized, unaccented};
+pub(crate) use self::vocabulary::{Vocabulary, normalized, unaccented};
 use crate::align::knob;
 
 /// A pair that shares one sentence has only itself as evidence, which new text would not have.
@@ -39,6 +40,8 @@ fn dice(shared: u32, sentences: [u32; 2]) -> f32 {
 pub(crate) struct Statistics {
     /// From fine to coarse; the first is over whole words.
     pub tables: Vec<Table>,
+    /// Per table.
+    pub dice: Vec<PairIndex<f32>>,
     pub model1: LinkModel,
     pub hmm: LinkModel,
     /// The words of each side of the corpus.
@@ -55,7 +58,8 @@ fn corpus_words(table: &Table) -> [f32; 2] {
 
 impl Statistics {
     pub fn new(tables: Vec<Table>, model1: LinkModel, hmm: LinkModel, corpus_pairs: u64) -> Self {
-        Self { corpus_words: corpus_words(&tables[0]), tables, model1, hmm, corpus_pairs }
+        let dice = tables.par_iter().map(|table| table.index(table.dice())).collect();
+ Self { corpus_words: corpus_words(&tables[0]), dice, tables, model1, hmm, corpus_pairs }
     }
 
     pub fn learn(text: &Text, progress: &dyn Progress) -> Result<Self> {
@@ -68,34 +72,16 @@ impl Statistics {
         let (spool, corpus_pairs) = (&text.spool, text.spool.pairs());
         progress.stage("counting words", Some(corpus_pairs * views.len() as u64));
         let (tables, classes) = count(text, &views, progress)?;
-        let corpus_words = corpus_words(&tables[0]);
-
-        let spellings = tables[0]
-            .words
-            .each_ref()
-            .map(|words| words.vocabulary.words().map(Spelling::of).collect());
-        let trainer = Trainer {
-            spool,
-            tables: &tables,
-            classes: &classes,
-            spellings,
-            corpus_words,
-            progress,
-        };
+        let trainer = Trainer::new(spool, &tables, classes);
         let train = |name: &str, model: LinkModel, passes: u64| {
             progress.stage(name, Some(corpus_pairs * passes));
-            (0..passes).try_fold(model, |model, _| trainer.pass(&model)).map_err(spool_error)
+            (0..passes).try_fold(model, |model, _| trainer.pass(&model, progress)).map_err(spool_error)
         };
-        let guess = |table: &Table| {
-            let mut links = table.guess_links();
-            table.leave_one_out(&mut links);
-            links
-        };
-        let model1 = LinkModel { counts: tables.iter().map(guess).collect(), jumps: None };
+        let model1 = LinkModel { counts: tables.par_iter().map(Table::guess_links).collect(), jumps: None };
         let model1 = train("IBM Model 1", model1, knob("M1", 2.0) as u64)?;
         let hmm = LinkModel { jumps: Some([hmm::initial_jumps(); 2]), ..model1.clone() };
         let hmm = train("HMM", hmm, knob("HMM", 4.0) as u64)?;
-        Ok(Self { tables, model1, hmm, corpus_words, corpus_pairs })
+        Ok(Self::new(tables, model1, hmm, corpus_pairs))
     }
 }
 
@@ -120,12 +106,11 @@ fn count(
     };
     text.spool.for_each_block(add).map_err(spool_error)?;
     let table = |(view, mut words, cooccurrence): (View, [Words; 2], Cooccurrence)| {
-        let absent = ([UNSEEN; 2], 0);
-        let (pairs, shared) = [absent].into_iter().chain(cooccurrence.candidates()).unzip();
+        let (pairs, shared) = cooccurrence.candidates().into_iter().unzip();
         for (words, sentences) in words.iter_mut().zip(cooccurrence.sentences) {
             words.sentences = sentences;
         }
-        Table::new(view, words, pairs, shared)
+        Table { view, words, pairs, shared }
     };
     Ok((counts.into_par_iter().map(table).collect(), classes))
 }

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use bytemuck::Pod;
+
 use super::pair_index::PairIndex;
 use super::vocabulary::{Vocabulary, unaccented};
 use crate::align::knob;
@@ -40,63 +42,92 @@ pub(crate) struct Table {
     pub view: View,
     /// Source and target.
     pub words: [Words; 2],
-    /// The pair of words in each slot, sorted. The first slot stands for all absent pairs.
+    /// The pairs of words that may be translations, sorted.
     pub pairs: Vec<[u32; 2]>,
-    /// Per slot, the sentence pairs that have both words.
+    /// Per pair, the sentence pairs that have both words.
     pub shared: Vec<u32>,
-    pub index: PairIndex,
 }
 
 /// One model's expected links between a table's words. Both directions share them, because
 /// agreement training gives both the same counts.
 #[derive(Debug, Clone)]
 pub(crate) struct LinkCounts {
-    /// Per slot.
+    /// Per pair of the table; mostly zero.
     pub pairs: Vec<f32>,
     /// Per side and word, with any partner.
     pub words: [Vec<f32>; 2],
+    /// The pairs that are not zero.
+    pub index: PairIndex<f32>,
+}
+
+impl LinkCounts {
+    pub fn new(table: &Table, pairs: Vec<f32>, words: [Vec<f32>; 2]) -> Self {
+        Self { index: table.index(pairs.iter().copied()), pairs, words }
+    }
+}
+
+/// Expected links as they are summed: in `f64`, because an `f32` stops growing at 16 million.
+pub(super) struct LinkSums {
+    pub pairs: Vec<f64>,
+    pub words: [Vec<f64>; 2],
 }
 
 impl Table {
-    pub fn new(view: View, words: [Words; 2], pairs: Vec<[u32; 2]>, shared: Vec<u32>) -> Self {
-        let index = PairIndex::new(words[0].vocabulary.len(), &pairs);
-        Self { view, words, pairs, shared, index }
+    /// Maps each pair to its entry of `values`.
+    pub fn index<T: Pod + PartialEq>(&self, values: impl Iterator<Item = T> + Clone) -> PairIndex<T> {
+        let entries = self.pairs.iter().copied().zip(values);
+        PairIndex::new(self.words[0].vocabulary.len(), entries.filter(|entry| entry.1 != T::zeroed()))
     }
 
-    pub fn dice(&self, slot: usize) -> f32 {
-        let sentences =
-            [0, 1].map(|side| self.words[side].sentences[self.pairs[slot][side] as usize]);
-        super::dice(self.shared[slot], sentences)
+    /// Each pair's Dice coefficient.
+    pub fn dice(&self) -> impl Iterator<Item = f32> + Clone {
+        self.pairs.iter().zip(&self.shared).map(|(pair, &shared)| {
+            super::dice(shared, [0, 1].map(|side| self.words[side].sentences[pair[side] as usize]))
+        })
     }
 
-    pub fn no_links(&self) -> LinkCounts {
+    pub(super) fn no_links(&self) -> LinkSums {
         let words = self.words.each_ref().map(|words| vec![0.0; words.occurrences.len()]);
-        LinkCounts { pairs: vec![0.0; self.pairs.len()], words }
+        LinkSums { pairs: vec![0.0; self.pairs.len()], words }
     }
 
-    /// Where training starts: strongly associated words get most of the links.
-    pub fn guess_links(&self) -> LinkCounts {
-        let mut links = self.no_links();
-        for (slot, pair) in self.pairs.iter().enumerate().skip(1) {
-            links.pairs[slot] = self.shared[slot] as f32 * self.dice(slot).powf(knob("INIT", 1.0));
-            (0..2).for_each(|side| links.words[side][pair[side] as usize] += links.pairs[slot]);
+    /// Where training starts: a pair gets links as far as it rivals its two words' best partners.
+    pub(super) fn guess_links(&self) -> LinkCounts {
+        let mut best = self.words.each_ref().map(|words| vec![0.0_f32; words.occurrences.len()]);
+        for (pair, dice) in self.pairs.iter().zip(self.dice()) {
+            for (best, &word) in best.iter_mut().zip(pair) {
+                best[word as usize] = best[word as usize].max(dice);
+            }
         }
-        links
+        let mut sums = self.no_links();
+        for (slot, (pair, dice)) in self.pairs.iter().zip(self.dice()).enumerate() {
+            let [source, target] = [0, 1].map(|side| dice / best[side][pair[side] as usize]);
+            if source.max(target) >= knob("RIVAL", 0.5) {
+                sums.pairs[slot] = f64::from(self.shared[slot] as f32 * (source * target).powf(knob("INIT", 1.0)));
+                (0..2).for_each(|side| sums.words[side][pair[side] as usize] += sums.pairs[slot]);
+            }
+        }
+        self.estimate(&sums)
     }
 
     /// Takes one sentence pair's share out of every count, so that a word is judged by its *other*
     /// occurrences. Otherwise a rare word would keep whatever links it first happened to get.
-    pub fn leave_one_out(&self, links: &mut LinkCounts) {
-        let d = knob("LOO", 1.0);
-        let others = |sentences: u32| (sentences as f32 - d).max(0.0) / sentences.max(1) as f32;
-        for (count, &shared) in links.pairs.iter_mut().zip(&self.shared) {
-            *count *= others(shared);
-        }
-        for (counts, words) in links.words.iter_mut().zip(&self.words) {
-            for (count, &sentences) in counts.iter_mut().zip(&words.sentences) {
-                *count *= others(sentences);
-            }
-        }
+    ///
+    /// Pairs with next to no links are dropped, which keeps the index in the processor's cache.
+    pub(super) fn estimate(&self, sums: &LinkSums) -> LinkCounts {
+        let (d, min, share) = (knob("LOO", 1.0), knob("MINC", 0.05), knob("MINS", 0.002));
+        let from_others = |(&sum, &sentences): (&f64, &u32)| {
+            sum as f32 * (sentences as f32 - d).max(0.0) / sentences.max(1) as f32
+        };
+        let words: [Vec<f32>; 2] = [0, 1].map(|side| {
+            sums.words[side].iter().zip(&self.words[side].sentences).map(from_others).collect()
+        });
+        let counts = sums.pairs.iter().zip(&self.shared).map(from_others);
+        let pairs = counts.zip(&self.pairs).map(|(count, &[source, target])| {
+            let fewer = words[0][source as usize].min(words[1][target as usize]);
+            if count >= min + share * fewer { count } else { 0.0 }
+        });
+        LinkCounts::new(self, pairs.collect(), words)
     }
 }
 

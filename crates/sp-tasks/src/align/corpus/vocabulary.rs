@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 /// The number of every word that the corpus does not have.
-pub(crate) const UNSEEN: u32 = 0;
+const UNSEEN: u32 = 0;
 
 /// The form in which words are compared: lower case, with accents composed.
 pub(crate) fn normalized(token: &str) -> Cow<'_, str> {

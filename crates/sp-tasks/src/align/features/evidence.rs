@@ -4,7 +4,7 @@ use std::ops::Add;
 
 use super::Extractor;
 use super::word::Word;
-use crate::align::corpus::{Grid, LinkModel, Lookup, Posteriors, Sentences, Spelling};
+use crate::align::corpus::{Grid, LinkModel, Posteriors, Sentences, Spelling};
 use crate::align::{Pair, knob};
 
 /// A score for every pair of words, source by target.
@@ -58,32 +58,29 @@ impl Evidence {
         let mut words: [Vec<Word>; 2] =
             [pair.source().map(Word::new).collect(), pair.target().map(Word::new).collect()];
         let look_up = |table: &crate::align::corpus::Table| {
-            let numbers = [0, 1].map(|side| {
+            [0, 1].map(|side| {
                 let vocabulary = &table.words[side].vocabulary;
                 words[side].iter().map(|word| vocabulary.get(&table.view.of(&word.form))).collect()
-            });
-            let mut lookup = Lookup { words: numbers, slots: Vec::new() };
-            lookup.find_slots(table);
-            lookup
+            })
         };
         let sentences = Sentences {
-            lookups: statistics.tables.iter().map(look_up).collect(),
+            words: statistics.tables.iter().map(look_up).collect(),
             spellings: words
                 .each_ref()
                 .map(|words| words.iter().map(|word| Spelling::of(&word.form)).collect()),
         };
         for (side, words) in words.iter_mut().enumerate() {
             let occurrences = &statistics.tables[0].words[side].occurrences;
-            for (word, &number) in words.iter_mut().zip(&sentences.lookups[0].words[side]) {
+            for (word, &number) in words.iter_mut().zip(&sentences.words[0][side]) {
                 let count = occurrences[number as usize].max(1.0);
                 word.frequency = count.ln() / statistics.corpus_words[side].max(2.0).ln();
                 word.common = extractor.common[side].iter().position(|&common| common == number);
             }
         }
 
-        let dice = statistics.tables.iter().zip(&sentences.lookups).map(|(table, lookup)| {
+        let dice = statistics.dice.iter().zip(&sentences.words).map(|(dice, words)| {
             let mut grid = Grid::default();
-            lookup.gather(&mut grid, |slot| table.dice(slot));
+            dice.get_all(words, &mut grid);
             Signal::new(grid)
         });
         let mut posteriors = Posteriors::default();
