@@ -57,7 +57,7 @@ pub trait PartFeatures: Sync {
     }
 
     /// The shape of this input's outputs.
-    fn structure<'a>(&self, x: &'a Self::Input) -> &'a Self::Structure;
+    fn structure<'a>(&'a self, x: &'a Self::Input) -> &'a Self::Structure;
 
     /// Adds one part's features to `out`.
     fn features(&self, x: &Self::Input, part: usize, out: &mut impl Sink);

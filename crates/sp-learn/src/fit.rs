@@ -35,3 +35,16 @@ pub struct Summary {
     /// Wall-clock time.
     pub seconds: f64,
 }
+
+impl Summary {
+    /// Where training ended, as names and values for people to read.
+    pub fn describe(&self) -> Vec<(&'static str, String)> {
+        let ending = if self.converged { "converged" } else { "not converged" };
+        let mut rows = vec![
+            ("passes", format!("{}, {ending}", self.passes)),
+            ("objective", format!("{:.6}", self.objective)),
+        ];
+        rows.extend(self.lower_bound.map(|bound| ("lower bound", format!("{bound:.6}"))));
+        rows
+    }
+}

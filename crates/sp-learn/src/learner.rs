@@ -35,6 +35,14 @@ impl Learner {
         }
     }
 
+    /// Finds options that are out of range, so that a task can refuse them before any long work.
+    pub fn check(&self) -> Result<()> {
+        match self {
+            Self::Perceptron(perceptron) => perceptron.check(),
+            Self::Ssvm(ssvm) => ssvm.check(),
+        }
+    }
+
     /// The same learner, stopping early enough for a comparison of settings.
     pub fn rough(&self) -> Self {
         match self {

@@ -63,10 +63,14 @@ impl Perceptron {
         self.run(&Job::new(model, examples))
     }
 
+    pub(crate) fn check(&self) -> Result<()> {
+        positive("the step size", self.step_size).map(drop)
+    }
+
     /// Trains on `job`.
     pub fn run<M: Model>(&self, job: &Job<M>) -> Result<Fit> {
         job.check()?;
-        positive("the step size", self.step_size)?;
+        self.check()?;
         let dim = job.model.dim();
         let mut solver = Updates {
             options: self,

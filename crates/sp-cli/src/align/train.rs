@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use sp_io::Input;
-use sp_tasks::align::{self, Aligner, Dictionary, PairSource};
+use sp_tasks::align::{self, Aligner, Dictionary, PairSource, Pairs};
 
 use super::{LinkOptions, PairFiles};
 use crate::Failure;
@@ -48,12 +48,19 @@ impl Train {
             self.options.prepare(inputs.chain(&self.corpus).chain(&self.corpus_files))?;
         let encoding = self.text.encoding;
 
-        let mut pairs = align::read_pairs(self.pairs.source(encoding))?;
-        if let Some(links) = &self.links {
-            pairs = pairs.with_links(self.link_options.source(links, encoding))?;
-        }
         let bar = Bar::new();
         let mut builder = Aligner::builder().progress(&bar);
+        let text = self.pairs.source(encoding);
+        let pairs = match &self.links {
+            Some(links) => {
+                align::read_pairs(text)?.with_links(self.link_options.source(links, encoding))?
+            }
+            None => {
+                // Text without links may be of any size, so it is streamed.
+                builder = builder.corpus(text);
+                Pairs::default()
+            }
+        };
         let two_files = self
             .corpus_files
             .as_chunks()

@@ -96,8 +96,9 @@ impl Ssvm {
 
     pub(crate) fn path<M: MaxMargin>(&self, job: &Job<M>, lambdas: &[f64]) -> Result<Vec<Fit>> {
         job.check()?;
+        self.check()?;
         let max_passes = match self.tolerance {
-            Tolerance::Absolute(gap) => positive("the tolerance", gap).map(|_| usize::MAX)?,
+            Tolerance::Absolute(_) => usize::MAX,
             Tolerance::ShareOfObjective(_) => DEFAULT_MAX_PASSES,
         };
         let mut solver = FrankWolfe::new(job, self.tolerance, self.seed);
@@ -106,6 +107,13 @@ impl Ssvm {
             train(&mut solver, job, self.max_passes.unwrap_or(max_passes))
         };
         lambdas.iter().map(fit).collect()
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        if let Tolerance::Absolute(gap) = self.tolerance {
+            positive("the tolerance", gap)?;
+        }
+        positive("lambda", self.lambda.unwrap_or(DEFAULT_LAMBDA)).map(drop)
     }
 
     pub(crate) fn rough(&self) -> Self {

@@ -75,6 +75,7 @@ impl Aligner {
                 training.lambda.inspect(|lambda| row("lambda", lambda.to_string()));
                 row("missed price", training.missed_price.to_string());
                 row("gold pairs", self.summary.examples.to_string());
+                self.summary.describe().into_iter().for_each(|(name, value)| row(name, value));
                 training
                     .held_out_aer
                     .inspect(|aer| row("held-out AER", format!("{:.1}%", 100.0 * aer)));

@@ -12,10 +12,12 @@ use super::corpus::{MIN_SHARED, Statistics, Text};
 use super::features::{Extractor, Glossary};
 use super::model::Parts;
 use super::select::{Choices, FERTILITIES, Labelled};
-use super::{Aligner, Dictionary, FeatureGroup, GoldLinks, Pair, PairSource, Pairs, knob};
+use super::{Aligner, Dictionary, FeatureGroup, GoldLinks, Pair, PairSource, Pairs};
 
 /// Far above any language's need; each further link has weights of its own.
 pub(super) const FERTILITY_LIMIT: usize = 64;
+/// Without gold links, the posterior that a link needs.
+const LEAST_POSTERIOR: f64 = 0.35;
 
 /// The settings of an [`Aligner`]. What is left unset is chosen by cross-validation.
 #[derive(Clone)]
@@ -77,7 +79,8 @@ impl<'a> AlignerBuilder<'a> {
         Self { progress, ..self }
     }
 
-    /// Trains with `learner`. Where `pairs` has no links, the corpus alone decides.
+    /// Trains with `learner`. Where `pairs` has no links, the corpus alone decides, and `pairs` may
+    /// be empty.
     pub fn fit(&self, pairs: &Pairs, learner: impl Into<Learner>) -> Result<Aligner> {
         self.fit_best(pairs, [learner.into()])
     }
@@ -111,7 +114,9 @@ impl<'a> AlignerBuilder<'a> {
             Err(Error::new(format!(
                 "the price of a missed link must be a positive number, not {given}"
             )))
-        } else if pairs.pairs().iter().all(Pair::has_empty_side) {
+        } else if pairs.pairs().iter().all(Pair::has_empty_side)
+            && (pairs.links().is_some() || self.corpora.is_empty())
+        {
             Err(Error::new("there is no sentence pair to train on")
                 .in_file(pairs.name())
                 .with_help("write one pair a line, as `source words ||| target words`"))
@@ -124,7 +129,7 @@ impl<'a> AlignerBuilder<'a> {
         } else if pairs.links().is_none() && !self.groups.contains(&FeatureGroup::Hmm) {
             Err(Error::new("without gold links, the features must include the HMM's"))
         } else {
-            Ok(())
+            Ok(learners.iter().try_for_each(Learner::check)?)
         }
     }
 
@@ -150,23 +155,6 @@ impl<'a> AlignerBuilder<'a> {
         learners: Vec<Learner>,
     ) -> Result<Aligner> {
         let features: Vec<_> = pairs.par_iter().map(|pair| extractor.extract(pair)).collect();
-        if knob("V", 0.0) > 0.0 {
-            let n: usize = features.iter().map(|f| f.links.len()).sum();
-            let hit: usize = features
-                .iter()
-                .zip(gold)
-                .map(|(f, g)| {
-                    g.sure().iter().filter(|l| f.links.contains(&(l.source, l.target))).count()
-                })
-                .sum();
-            eprintln!(
-                "cands {} recall {:.3} dim {} tables {:?}",
-                n / pairs.len(),
-                hit as f64 / gold.iter().map(|g| g.sure().len()).sum::<usize>() as f64,
-                extractor.dim(),
-                extractor.statistics.tables.iter().map(|t| t.pairs.len()).collect::<Vec<_>>()
-            );
-        }
         let labelled = Labelled { features: &features, gold, link_dim: extractor.dim() };
         let choices = Choices {
             learners,
@@ -175,6 +163,7 @@ impl<'a> AlignerBuilder<'a> {
         };
         let (settings, held_out_aer) = labelled.select(&choices, self.progress)?;
         let mut path = labelled.train(&settings, 0..pairs.len(), self.progress)?;
+        // The path has one run, unless there were too few pairs to choose λ.
         let (learner, fit) = path.swap_remove(path.len() / 2);
         let training = Training {
             learner: learner.to_string(),
@@ -197,7 +186,7 @@ impl<'a> AlignerBuilder<'a> {
         let max_fertility = self.max_fertility.unwrap_or(FERTILITIES[0]);
         let weight = |name: &String| match name.as_str() {
             "hmm" => 1.0,
-            "bias" => -f64::from(knob("THRESHOLD", 0.4)),
+            "bias" => -LEAST_POSTERIOR,
             _ => 0.0,
         };
         let mut weights: Vec<f64> = extractor.names().iter().map(weight).collect();

@@ -23,17 +23,3 @@ pub use format::{
     read_pairs,
 };
 pub use metrics::Scores;
-
-pub(crate) fn knob(name: &'static str, default: f32) -> f32 {
-    static K: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
-        std::env::var("K")
-            .unwrap_or_default()
-            .split_whitespace()
-            .map(|s| {
-                let (a, b) = s.split_once('=').unwrap();
-                (a.to_owned(), b.parse().unwrap())
-            })
-            .collect()
-    });
-    K.iter().find(|k| k.0 == name).map_or(default, |k| k.1)
-}

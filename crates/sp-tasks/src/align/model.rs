@@ -100,7 +100,7 @@ impl<'a> PartFeatures for Parts<'a> {
         self.link_dim..self.dim()
     }
 
-    fn structure<'x>(&self, x: &'x Instance<'a>) -> &'x FertileMatching {
+    fn structure<'x>(&'x self, x: &'x Instance<'a>) -> &'x FertileMatching {
         &x.matching
     }
 
@@ -139,6 +139,29 @@ impl<'a> PartFeatures for Parts<'a> {
                     *score = -weights.scale() * cost;
                 }
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::align::{Aligner, demo};
+
+    #[test]
+    fn fast_scores_match_each_parts_features() {
+        let pairs = demo::train();
+        let aligner = Aligner::builder().max_fertility(3).fit(&pairs, sp_learn::Perceptron::new());
+        let aligner = aligner.unwrap();
+        let (parts, features) = (aligner.parts(), aligner.extractor.extract(&pairs.pairs()[0]));
+        let values = Vec::from_iter((0..parts.dim()).map(|feature| (feature as f64).sin()));
+        let (weights, x) = (Weights::scaled(&values, 0.5), parts.instance(&features).unwrap());
+        let mut scores = vec![0.0; x.matching.num_parts()];
+        parts.scores(weights, &x, &mut scores);
+        for (part, score) in scores.into_iter().enumerate() {
+            let mut dot = weights.dot();
+            parts.features(&x, part, &mut dot);
+            assert!((score - dot.value()).abs() < 1e-12);
         }
     }
 }

@@ -9,9 +9,7 @@ use sp_io::{Element, ModelFile, Result};
 
 use super::aligner::Training;
 use super::builder::FERTILITY_LIMIT;
-use super::corpus::{
-    Jumps, LinkCounts, LinkModel, Statistics, Table, View, Vocabulary, Words,
-};
+use super::corpus::{Jumps, LinkCounts, LinkModel, Statistics, Table, View, Vocabulary, Words};
 use super::features::{Extractor, Glossary, SIDES};
 use super::{Aligner, FeatureGroup};
 use crate::stored_summary::StoredSummary;

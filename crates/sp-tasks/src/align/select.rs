@@ -9,7 +9,7 @@ use sp_learn::{Fit, Fold, Job, Learner, folds};
 
 use super::features::PairFeatures;
 use super::model::Parts;
-use super::{GoldLinks, Link, Scores, knob};
+use super::{GoldLinks, Link, Scores};
 
 const FOLDS: usize = 4;
 /// Folds are used until this many pairs have been held out.
@@ -18,7 +18,7 @@ const ENOUGH_HELD_OUT: usize = 400;
 pub(super) const FERTILITIES: [usize; 4] = [3, 1, 2, 4];
 const MISSED_PRICES: [f64; 3] = [2.0, 1.25, 3.0];
 /// From large to small, since each run starts from the one before.
-const LAMBDAS: [f64; 4] = [1.0, 0.3, 0.1, 0.03];
+const LAMBDAS: [f64; 4] = [0.5, 0.15, 0.05, 0.015];
 
 /// The settings of one training run.
 #[derive(Debug, Clone)]
@@ -140,18 +140,6 @@ impl Labelled<'_> {
                 .iter_mut()
                 .zip(fold)
                 .for_each(|((_, pooled), (_, scores))| pooled.merge(&scores));
-        }
-        if knob("V", 0.0) > 0.0 {
-            eprintln!(
-                "{} f={} p={} {:?}",
-                settings.learner,
-                settings.max_fertility,
-                settings.missed_price,
-                pooled
-                    .iter()
-                    .map(|(l, s)| format!("{l:?}:{:.2}", 100.0 * s.aer()))
-                    .collect::<Vec<_>>()
-            );
         }
         let best = pooled.iter().min_by(|a, b| a.1.aer().total_cmp(&b.1.aer()));
         let (lambda, scores) = best.expect("a path has at least one run");

@@ -2,12 +2,9 @@
 
 use sp_core::Progress;
 
-use super::corpus::normalized;
+use super::corpus::LanguageOrder;
 use super::{Aligner, Pair, PairSource, ScoredLink};
 use crate::Result;
-
-/// So many words that the corpus knows tell the two languages apart.
-const TELLING_WORDS: usize = 50;
 
 impl Aligner {
     /// Aligns every pair of `source`, and hands them to `take` with their links, in order and batch
@@ -25,12 +22,16 @@ impl Aligner {
         progress.stage("aligning", reader.total_bytes());
         let (mut batch, mut reported) = (Vec::new(), 0);
         let mut order = LanguageOrder::default();
+        let sides = &self.extractor.statistics.tables[0].words;
+        let occurrences = |side: usize, word: &str| {
+            sides[side].occurrences[sides[side].vocabulary.get(word) as usize]
+        };
         loop {
             let read = reader.read_batch(&mut batch);
             if batch.is_empty() {
                 return read;
             }
-            if batch.iter().any(|pair| order.turns_out_swapped(self, pair)) {
+            if batch.iter().any(|pair| order.turns_out_swapped(pair, occurrences)) {
                 progress.warn("the two languages seem to be swapped; give them in the order that the model was trained on");
             }
             take(&batch, &self.align_pairs(&batch)?)?;
@@ -38,33 +39,5 @@ impl Aligner {
             progress.advance(reader.bytes_read() - reported);
             reported = reader.bytes_read();
         }
-    }
-}
-
-/// How many of a text's first words are commoner on their own side of the corpus, and on the other.
-#[derive(Default)]
-struct LanguageOrder {
-    own: usize,
-    other: usize,
-}
-
-impl LanguageOrder {
-    /// Counts the words of `pair`. It is true once at most: for the pair that settles the matter.
-    fn turns_out_swapped(&mut self, aligner: &Aligner, pair: &Pair) -> bool {
-        if self.own + self.other >= TELLING_WORDS {
-            return false;
-        }
-        let sides = &aligner.extractor.statistics.tables[0].words;
-        for (side, word) in
-            pair.source().map(|word| (0, word)).chain(pair.target().map(|word| (1, word)))
-        {
-            let word = normalized(word);
-            let seen = sides
-                .each_ref()
-                .map(|words| words.occurrences[words.vocabulary.get(&word) as usize]);
-            self.own += usize::from(seen[side] > seen[1 - side]);
-            self.other += usize::from(seen[1 - side] > seen[side]);
-        }
-        self.own + self.other >= TELLING_WORDS && self.other > 3 * self.own
     }
 }

@@ -11,6 +11,7 @@ use fearless_simd::{Level, dispatch, f32x16};
 use rayon::prelude::*;
 use sp_core::Progress;
 
+use super::Classes;
 use super::grid::{Grid, LANES};
 use super::hmm::{self, JUMPS, Jumps};
 use super::links::{LinkModel, Posteriors, Sentences};
@@ -22,14 +23,16 @@ use super::table::{LinkSums, Table};
 const PAIRS_A_TASK: usize = 64;
 /// Tasks whose lists are held at once.
 const TASKS_A_ROUND: usize = 256;
+/// A link with a lower expected count is not counted.
+const NEGLIGIBLE: f32 = 0.01;
 
 pub(super) struct Trainer<'a> {
     spool: &'a Spool,
     tables: &'a [Table],
     /// Per table, each pair's position in it, counted from 1.
     slots: Vec<PairIndex<u32>>,
-    /// Per table and side, the table's word for each word of the spool.
-    classes: Vec<[Vec<u32>; 2]>,
+    /// Per table.
+    classes: Vec<Classes>,
     /// Per side, for each word of the spool.
     spellings: [Vec<Spelling>; 2],
     corpus_words: [f32; 2],
@@ -47,7 +50,7 @@ struct Expectations {
 
 impl<'a> Trainer<'a> {
     /// The first table's words are the spool's.
-    pub fn new(spool: &'a Spool, tables: &'a [Table], classes: Vec<[Vec<u32>; 2]>) -> Self {
+    pub fn new(spool: &'a Spool, tables: &'a [Table], classes: Vec<Classes>) -> Self {
         let spell = |words: &super::Words| words.vocabulary.words().map(Spelling::of).collect();
         Self {
             spool,
@@ -102,7 +105,13 @@ impl<'a> Trainer<'a> {
                 }
                 translate(words[side], &self.spellings[side], &mut sentences.spellings[side]);
             }
-            posteriors.infer(self.tables, sentences, model, 0..self.tables.len(), self.corpus_words);
+            posteriors.infer(
+                self.tables,
+                sentences,
+                model,
+                0..self.tables.len(),
+                self.corpus_words,
+            );
             agreed_links(&posteriors.directions, words, &mut found.links);
             let sums = found.jumps.as_flattened_mut().iter_mut();
             sums.zip(posteriors.expected_jumps.as_flattened()).for_each(|(sum, n)| *sum += n);
@@ -138,19 +147,22 @@ fn translate<T: Copy>(words: &[u32], values: &[T], out: &mut Vec<T>) {
     out.extend(words.iter().map(|&word| values[word as usize]));
 }
 
-fn agreed_links([forward, backward]: &[Grid; 2], words: [&[u32]; 2], links: &mut Vec<([u32; 2], f32)>) {
-    let negligible = crate::align::knob("NEG", 0.01);
+fn agreed_links(
+    [forward, backward]: &[Grid; 2],
+    words: [&[u32]; 2],
+    links: &mut Vec<([u32; 2], f32)>,
+) {
     dispatch!(Level::new(), simd => {
         for (source, &word) in words[0].iter().enumerate() {
             for (block, chosen) in forward.row(source).as_chunks::<LANES>().0.iter().enumerate() {
-                let mut lanes = f32x16::load_array_ref(simd, chosen).simd_ge(negligible).to_bitmask();
+                let mut lanes = f32x16::load_array_ref(simd, chosen).simd_ge(NEGLIGIBLE).to_bitmask();
                 while lanes != 0 {
                     let lane = lanes.trailing_zeros() as usize;
                     lanes &= lanes - 1;
                     let target = block * LANES + lane;
                     let count = chosen[lane] * backward.get(target, source);
                     links.push(([word, words[1][target]], count));
-                    links.truncate(links.len() - usize::from(count < negligible));
+                    links.truncate(links.len() - usize::from(count < NEGLIGIBLE));
                 }
             }
         }

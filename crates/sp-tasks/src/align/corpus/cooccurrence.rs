@@ -9,6 +9,7 @@ use super::spool::Block;
 
 /// Words that one task handles; few, because the frequent ones come first and take longest.
 const WORDS_A_TASK: usize = 64;
+const FEWEST_PARTNERS: usize = 6;
 
 /// Counts over the blocks seen so far. Words count once per sentence.
 pub(crate) struct Cooccurrence {
@@ -25,7 +26,7 @@ impl Cooccurrence {
     }
 
     /// `classes` maps the block's words to the ones that are counted here.
-    pub fn add(&mut self, block: &Block, classes: &[Vec<u32>; 2]) {
+    pub fn add(&mut self, block: &Block, classes: &super::Classes) {
         let mut distinct = Block::default();
         let places = [0, 1].map(|side| {
             let mut places = vec![Vec::new(); self.sentences[side].len()];
@@ -115,11 +116,41 @@ impl Tally {
             })
             .collect();
         // Frequent words have more translations, and more frequent neighbours that outrank them.
-        let keep = crate::align::knob("KEEP", 16.0) as usize + 2 * frequency.isqrt() as usize;
+        let keep = FEWEST_PARTNERS + 2 * frequency.isqrt() as usize;
         if ranked.len() > keep {
             ranked.select_nth_unstable_by(keep, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
             ranked.truncate(keep);
         }
         ranked.iter().map(|&(_, word, shared)| (word, shared)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(32))]
+
+        /// With so few words, none has to drop a partner.
+        #[test]
+        fn counts_match_brute_force(
+            pairs in prop::collection::vec(prop::array::uniform2(prop::collection::vec(0..8_u32, 1..5)), 1..30),
+        ) {
+            let mut block = Block::default();
+            for pair in &pairs {
+                (0..2).for_each(|side| block.push(side, pair[side].iter().copied()));
+            }
+            let mut cooccurrence = Cooccurrence::new([8, 8]);
+            cooccurrence.add(&block, &[(0..8).collect(), (0..8).collect()]);
+            let shared = |[source, target]: [u32; 2]| {
+                pairs.iter().filter(|pair| pair[0].contains(&source) && pair[1].contains(&target)).count() as u32
+            };
+            let all = (0..64).map(|cell| [cell / 8, cell % 8]).map(|pair| (pair, shared(pair)));
+            let expected = Vec::from_iter(all.filter(|&(_, shared)| shared >= super::super::MIN_SHARED));
+            prop_assert_eq!(cooccurrence.candidates(), expected);
+        }
     }
 }

@@ -6,7 +6,17 @@ use super::grid::Grid;
 use super::hmm::{Hmm, JUMPS, Jumps};
 use super::spelling::Spelling;
 use super::table::{LinkCounts, Table};
-use crate::align::knob;
+
+/// The weight of leaving a word unlinked, before its own record of links is heard.
+const UNLINKED: f32 = 0.12;
+/// A word with this many links trusts a table as much as the coarser ones.
+const BACKOFF: f32 = 4.0;
+/// The weight that every link has, however well the tables know its words.
+const FLOOR: f32 = 0.1;
+/// Unrelated words reach this likeness of spelling by chance.
+const CHANCE_LIKENESS: f32 = 0.4;
+/// The weight of a link per squared likeness beyond chance.
+const COGNATE_WEIGHT: f32 = 5000.0;
 
 /// A model of links that the corpus has trained.
 #[derive(Debug, Clone)]
@@ -69,13 +79,12 @@ impl Posteriors {
 
         let (table, sentence, counts) =
             (&tables[range.start], &words[range.start], &model.counts[range.start]);
-        let (null, power) = (knob("NULL", 0.2), knob("NULLPOW", 0.0));
         for (side, grid) in self.directions.iter_mut().enumerate() {
             self.unlinked.clear();
             self.unlinked.extend(sentence[side].iter().map(|&word| {
                 let occurrences = table.words[side].occurrences[word as usize];
                 let rate = (counts.words[side][word as usize] + 3.0) / (occurrences + 4.0);
-                null * (4.0 * (1.0 - rate).max(0.02)).powf(power)
+                UNLINKED * (1.0 - rate).max(0.02)
             }));
             self.expected_jumps[side] = match &model.jumps {
                 Some(jumps) => self.hmm.posteriors(&jumps[side], &self.unlinked, grid),
@@ -89,16 +98,21 @@ impl Posteriors {
 
     /// A link's weight is P(word | partner) / P(word). The fewer links a table has seen for the
     /// partner, the more it leaves to the next table.
-    fn add_table(&mut self, table: &Table, sentence: &[Vec<u32>; 2], links: &LinkCounts, total: [f32; 2]) {
-        let backoff = knob("BACKOFF", 2.0);
+    fn add_table(
+        &mut self,
+        table: &Table,
+        sentence: &[Vec<u32>; 2],
+        links: &LinkCounts,
+        total: [f32; 2],
+    ) {
         for side in 0..2 {
             let (trust, surprise) = (&mut self.trust[side], &mut self.surprise[side]);
             trust.clear();
             surprise.clear();
             for (&word, left_over) in sentence[side].iter().zip(&mut self.left_over[side]) {
-                let share = *left_over / (links.words[side][word as usize] + backoff);
+                let share = *left_over / (links.words[side][word as usize] + BACKOFF);
                 trust.push(share);
-                *left_over = share * backoff;
+                *left_over = share * BACKOFF;
                 surprise.push(total[side] / table.words[side].occurrences[word as usize].max(1.0));
             }
         }
@@ -122,19 +136,16 @@ impl Posteriors {
 
     /// What no table explains is left to chance, where a link's weight is 1, and to spelling.
     fn add_chance(&mut self, [sources, targets]: &[Vec<Spelling>; 2]) {
-        let (floor, chance) = (knob("FLOOR", 0.001), knob("CHANCE", 1.0));
-        let (boost, start) = (knob("BOOST", 1000.0), knob("START", 0.4));
-        let columns = targets.len();
         dispatch!(Level::new(), _simd => {
             for (row, (source, &left_over)) in sources.iter().zip(&self.left_over[0]).enumerate() {
-                let forward = &mut self.directions[0].row_mut(row)[..columns];
-                let backward = &mut self.weights.row_mut(row)[..columns];
-                let others = &self.left_over[1][..columns];
-                for column in 0..columns {
-                    let excess = (source.likeness(targets[column]) - start).max(0.0);
-                    let prior = chance + boost * excess * excess;
-                    forward[column] += prior * others[column] + floor;
-                    backward[column] += prior * left_over + floor;
+                let weights = self.directions[0].row_mut(row).iter_mut().zip(self.weights.row_mut(row));
+                for ((forward, backward), (&target, other)) in
+                    weights.zip(targets.iter().zip(&self.left_over[1]))
+                {
+                    let excess = (source.likeness(target) - CHANCE_LIKENESS).max(0.0);
+                    let prior = 1.0 + COGNATE_WEIGHT * excess * excess;
+                    *forward += prior * other + FLOOR;
+                    *backward += prior * left_over + FLOOR;
                 }
             }
         });

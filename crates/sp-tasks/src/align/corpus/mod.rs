@@ -4,6 +4,7 @@ mod agreement;
 mod cooccurrence;
 mod grid;
 mod hmm;
+mod language_order;
 mod links;
 mod pair_index;
 mod spelling;
@@ -18,19 +19,26 @@ use sp_io::Result;
 
 use self::agreement::Trainer;
 use self::cooccurrence::Cooccurrence;
-use self::pair_index::PairIndex;
 pub(crate) use self::grid::Grid;
 pub(crate) use self::hmm::Jumps;
+pub(crate) use self::language_order::LanguageOrder;
 pub(crate) use self::links::{LinkModel, Posteriors, Sentences};
+use self::pair_index::PairIndex;
 pub(crate) use self::spelling::Spelling;
 pub(crate) use self::table::{LinkCounts, Table, View, Words};
 pub(crate) use self::text::Text;
 use self::text::spool_error;
 pub(crate) use self::vocabulary::{Vocabulary, normalized, unaccented};
-use crate::align::knob;
 
 /// A pair that shares one sentence has only itself as evidence, which new text would not have.
 pub(crate) const MIN_SHARED: u32 = 2;
+const VIEWS: [View; 3] = [View::Word, View::Prefix(5), View::Prefix(3)];
+/// Few passes do, because training starts from Dice and not from a uniform table.
+const MODEL1_PASSES: u64 = 1;
+const HMM_PASSES: u64 = 3;
+
+/// Per side, a table's word for each word of the spool.
+type Classes = [Vec<u32>; 2];
 
 fn dice(shared: u32, sentences: [u32; 2]) -> f32 {
     2.0 * shared as f32 / (sentences[0] as f32 + sentences[1] as f32).max(1.0)
@@ -59,45 +67,38 @@ fn corpus_words(table: &Table) -> [f32; 2] {
 impl Statistics {
     pub fn new(tables: Vec<Table>, model1: LinkModel, hmm: LinkModel, corpus_pairs: u64) -> Self {
         let dice = tables.par_iter().map(|table| table.index(table.dice())).collect();
- Self { corpus_words: corpus_words(&tables[0]), dice, tables, model1, hmm, corpus_pairs }
+        Self { corpus_words: corpus_words(&tables[0]), dice, tables, model1, hmm, corpus_pairs }
     }
 
     pub fn learn(text: &Text, progress: &dyn Progress) -> Result<Self> {
-        let mut views = vec![View::Word];
-        for (name, default) in [("P1", 5.0), ("P2", 3.0), ("P3", 0.0)] {
-            if knob(name, default) > 0.0 {
-                views.push(View::Prefix(knob(name, default) as usize));
-            }
-        }
         let (spool, corpus_pairs) = (&text.spool, text.spool.pairs());
-        progress.stage("counting words", Some(corpus_pairs * views.len() as u64));
-        let (tables, classes) = count(text, &views, progress)?;
+        progress.stage("counting words", Some(corpus_pairs * VIEWS.len() as u64));
+        let (tables, classes) = count(text, progress)?;
         let trainer = Trainer::new(spool, &tables, classes);
         let train = |name: &str, model: LinkModel, passes: u64| {
             progress.stage(name, Some(corpus_pairs * passes));
-            (0..passes).try_fold(model, |model, _| trainer.pass(&model, progress)).map_err(spool_error)
+            (0..passes)
+                .try_fold(model, |model, _| trainer.pass(&model, progress))
+                .map_err(spool_error)
         };
-        let model1 = LinkModel { counts: tables.par_iter().map(Table::guess_links).collect(), jumps: None };
-        let model1 = train("IBM Model 1", model1, knob("M1", 2.0) as u64)?;
+        let model1 =
+            LinkModel { counts: tables.par_iter().map(Table::guess_links).collect(), jumps: None };
+        let model1 = train("IBM Model 1", model1, MODEL1_PASSES)?;
         let hmm = LinkModel { jumps: Some([hmm::initial_jumps(); 2]), ..model1.clone() };
-        let hmm = train("HMM", hmm, knob("HMM", 4.0) as u64)?;
+        let hmm = train("HMM", hmm, HMM_PASSES)?;
         Ok(Self::new(tables, model1, hmm, corpus_pairs))
     }
 }
 
 /// Each view's table, and its word for each word of the spool.
-fn count(
-    text: &Text,
-    views: &[View],
-    progress: &dyn Progress,
-) -> Result<(Vec<Table>, Vec<[Vec<u32>; 2]>)> {
+fn count(text: &Text, progress: &dyn Progress) -> Result<(Vec<Table>, Vec<Classes>)> {
     let group = |&view: &View| {
         let [(source, source_classes), (target, target_classes)] =
             [0, 1].map(|side| text.group(view, side));
         let cooccurrence = Cooccurrence::new([source.vocabulary.len(), target.vocabulary.len()]);
         ((view, [source, target], cooccurrence), [source_classes, target_classes])
     };
-    let (mut counts, classes): (Vec<_>, Vec<_>) = views.par_iter().map(group).unzip();
+    let (mut counts, classes): (Vec<_>, Vec<_>) = VIEWS.par_iter().map(group).unzip();
     let add = |block: &spool::Block| {
         counts.par_iter_mut().zip(&classes).for_each(|((_, _, cooccurrence), classes)| {
             cooccurrence.add(block, classes);

@@ -6,7 +6,11 @@ use bytemuck::Pod;
 
 use super::pair_index::PairIndex;
 use super::vocabulary::{Vocabulary, unaccented};
-use crate::align::knob;
+
+/// A pair starts with links if its Dice is this share of the best of either of its words.
+const RIVAL_SHARE: f32 = 0.3;
+/// A pair with fewer expected links is dropped.
+const FEWEST_LINKS: f32 = 0.05;
 
 /// How words are grouped. Prefixes pool the forms of a word, which small corpora and richly
 /// inflected languages need.
@@ -74,9 +78,15 @@ pub(super) struct LinkSums {
 
 impl Table {
     /// Maps each pair to its entry of `values`.
-    pub fn index<T: Pod + PartialEq>(&self, values: impl Iterator<Item = T> + Clone) -> PairIndex<T> {
+    pub fn index<T: Pod + PartialEq>(
+        &self,
+        values: impl Iterator<Item = T> + Clone,
+    ) -> PairIndex<T> {
         let entries = self.pairs.iter().copied().zip(values);
-        PairIndex::new(self.words[0].vocabulary.len(), entries.filter(|entry| entry.1 != T::zeroed()))
+        PairIndex::new(
+            self.words[0].vocabulary.len(),
+            entries.filter(|entry| entry.1 != T::zeroed()),
+        )
     }
 
     /// Each pair's Dice coefficient.
@@ -102,8 +112,8 @@ impl Table {
         let mut sums = self.no_links();
         for (slot, (pair, dice)) in self.pairs.iter().zip(self.dice()).enumerate() {
             let [source, target] = [0, 1].map(|side| dice / best[side][pair[side] as usize]);
-            if source.max(target) >= knob("RIVAL", 0.5) {
-                sums.pairs[slot] = f64::from(self.shared[slot] as f32 * (source * target).powf(knob("INIT", 1.0)));
+            if source.max(target) >= RIVAL_SHARE {
+                sums.pairs[slot] = f64::from(self.shared[slot] as f32 * source * target);
                 (0..2).for_each(|side| sums.words[side][pair[side] as usize] += sums.pairs[slot]);
             }
         }
@@ -115,18 +125,14 @@ impl Table {
     ///
     /// Pairs with next to no links are dropped, which keeps the index in the processor's cache.
     pub(super) fn estimate(&self, sums: &LinkSums) -> LinkCounts {
-        let (d, min, share) = (knob("LOO", 1.0), knob("MINC", 0.05), knob("MINS", 0.002));
         let from_others = |(&sum, &sentences): (&f64, &u32)| {
-            sum as f32 * (sentences as f32 - d).max(0.0) / sentences.max(1) as f32
+            sum as f32 * sentences.saturating_sub(1) as f32 / sentences.max(1) as f32
         };
         let words: [Vec<f32>; 2] = [0, 1].map(|side| {
             sums.words[side].iter().zip(&self.words[side].sentences).map(from_others).collect()
         });
         let counts = sums.pairs.iter().zip(&self.shared).map(from_others);
-        let pairs = counts.zip(&self.pairs).map(|(count, &[source, target])| {
-            let fewer = words[0][source as usize].min(words[1][target as usize]);
-            if count >= min + share * fewer { count } else { 0.0 }
-        });
+        let pairs = counts.map(|count| if count >= FEWEST_LINKS { count } else { 0.0 });
         LinkCounts::new(self, pairs.collect(), words)
     }
 }

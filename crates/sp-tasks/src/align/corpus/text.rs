@@ -5,6 +5,7 @@ use std::io;
 use sp_core::Progress;
 use sp_io::{Error, Result};
 
+use super::LanguageOrder;
 use super::spool::Spool;
 use super::table::{View, Words};
 use super::vocabulary::{Vocabulary, normalized};
@@ -28,7 +29,17 @@ impl Text {
         progress.stage(&format!("reading {name}"), reader.total_bytes());
         let (mut pair, mut reported, mut too_long) = (Pair::default(), 0, 0);
         let pairs_before = self.spool.pairs();
+        let (mut order, earlier) = (LanguageOrder::default(), self.occurrences.clone());
         while reader.read_into(&mut pair)? {
+            let occurrences = |side: usize, word: &str| {
+                let number = self.vocabularies[side].get(word) as usize;
+                earlier[side].get(number).map_or(0.0, |&count| count as f32)
+            };
+            if pairs_before > 0 && order.turns_out_swapped(&pair, occurrences) {
+                progress.warn(&format!(
+                    "{name}: the two languages seem to be swapped; give them in the same order in every file"
+                ));
+            }
             too_long += usize::from(is_too_long(&pair));
             self.add(&pair)?;
             if self.spool.pairs().is_multiple_of(PAIRS_A_REPORT) {
@@ -42,7 +53,7 @@ impl Text {
                 .warn(&format!("{name}: left out {pairs} of more than {MAX_WORDS} words a side"));
         }
         if self.spool.pairs() == pairs_before {
-            return Err(Error::new("this corpus has no sentence pair to learn from")
+            return Err(Error::new("there is no sentence pair to train on")
                 .in_file(source.name())
                 .with_help("write one pair a line, as `source words ||| target words`"));
         }

@@ -2,10 +2,15 @@
 
 use std::ops::Add;
 
-use super::Extractor;
 use super::word::Word;
+use super::{Extractor, Glossary};
+use crate::align::Pair;
 use crate::align::corpus::{Grid, LinkModel, Posteriors, Sentences, Spelling};
-use crate::align::{Pair, knob};
+
+/// A link is scored if it has this posterior in one direction of some model.
+const PLAUSIBLE: f32 = 0.05;
+/// The neighbours of a link with this posterior under the HMM are scored too.
+const LIKELY: f32 = 0.2;
 
 /// A score for every pair of words, source by target.
 pub(super) struct Signal {
@@ -104,10 +109,7 @@ impl Evidence {
         let tables = statistics.tables.len();
         let model1 = opinion(&statistics.model1, 0..tables);
         let hmm = opinion(&statistics.hmm, 0..tables);
-        let hmm_by_table = (0..tables)
-            .filter(|_| knob("BYTABLE", 1.0) > 0.0)
-            .map(|t| opinion(&statistics.hmm, t..t + 1))
-            .collect();
+        let hmm_by_table = (0..tables).map(|t| opinion(&statistics.hmm, t..t + 1)).collect();
         let fertility = [1, 0].map(|side| {
             let [_, chosen] = hmm.directions[side].margins(f32::add);
             chosen
@@ -129,28 +131,32 @@ impl Evidence {
         self.words.each_ref().map(Vec::len)
     }
 
-    /// The links worth scoring: those that some model finds plausible, and the neighbours of
-    /// likely ones. Posteriors sum to 1, so there are a bounded number a word.
-    pub fn candidates(&self) -> Vec<(u32, u32)> {
-        let (plausible, likely) = (knob("PLAUSIBLE", 0.02), knob("LIKELY", 0.2));
-        let reach = knob("NREACH", 2.0) as usize;
+    /// The links worth scoring: those that some model finds plausible, the neighbours of likely
+    /// ones, and the dictionary's. Posteriors sum to 1, so there are a bounded number a word.
+    pub fn candidates(&self, glossary: &Glossary) -> Vec<(u32, u32)> {
         let [rows, columns] = self.lengths();
         let mut keep = vec![false; rows * columns];
         for opinion in [&self.model1, &self.hmm].into_iter().chain(&self.hmm_by_table) {
             for (source, keep) in keep.chunks_exact_mut(columns).enumerate() {
                 for (target, keep) in keep.iter_mut().enumerate() {
                     let [forward, backward] = opinion.of(source, target);
-                    *keep |= forward.max(backward) >= plausible;
+                    *keep |= forward.max(backward) >= PLAUSIBLE;
                 }
             }
         }
         for source in 0..rows {
-            for target in (0..columns).filter(|&t| self.hmm.agreed.grid.get(source, t) >= likely) {
-                for near in source.saturating_sub(reach)..rows.min(source + reach + 1) {
+            for target in (0..columns).filter(|&t| self.hmm.agreed.grid.get(source, t) >= LIKELY) {
+                for near in source.saturating_sub(1)..rows.min(source + 2) {
                     keep[near * columns + target] = true;
                 }
-                let near = target.saturating_sub(reach)..columns.min(target + reach + 1);
+                let near = target.saturating_sub(1)..columns.min(target + 2);
                 keep[source * columns..][near].fill(true);
+            }
+        }
+        for (source, keep) in self.words[0].iter().zip(keep.chunks_exact_mut(columns)) {
+            let Some(translations) = glossary.translations(&source.form) else { continue };
+            for (target, keep) in self.words[1].iter().zip(keep) {
+                *keep |= translations.contains_key(&target.form);
             }
         }
         let kept = keep.iter().enumerate().filter(|(_, keep)| **keep);

@@ -34,8 +34,12 @@ impl Glossary {
         *kept = kept.max(weight);
     }
 
+    pub fn translations(&self, source: &str) -> Option<&BTreeMap<String, f32>> {
+        self.translations.get(source)
+    }
+
     pub fn weight(&self, source: &str, target: &str) -> Option<f32> {
-        self.translations.get(source)?.get(target).copied()
+        self.translations(source)?.get(target).copied()
     }
 
     pub fn entries(&self) -> impl Iterator<Item = (&str, &str, f32)> {

@@ -2,12 +2,14 @@
 
 use super::evidence::Evidence;
 use super::{Extractor, FeatureGroup, SIDES};
-use crate::align::knob;
 
 /// The neighbours whose link a common word may share: an article its noun's, say.
 const ATTACHMENTS: [isize; 4] = [1, 2, -1, -2];
 /// A word's own weight, then one per attachment.
 const PER_WORD: usize = 1 + ATTACHMENTS.len();
+/// A larger value is regularised less.
+const WORD_SCALE: f32 = 0.5;
+const ATTACHMENT_SCALE: f32 = 2.0;
 
 impl Extractor {
     /// The pairs of common words come first, then each side's words.
@@ -26,20 +28,20 @@ impl Extractor {
         let ranks = [0, 1].map(|side| evidence.words[side][at[side]].common);
         let common_words = self.groups.contains(&FeatureGroup::CommonWords);
         if let ([Some(source), Some(target)], true) = (ranks, common_words) {
-            put(source * targets + target, knob("SPAIR", 1.0));
+            put(source * targets + target, 1.0);
         }
         for (side, rank) in ranks.into_iter().enumerate() {
             let Some(rank) = rank else { continue };
             let first = sources * targets + (side * sources + rank) * PER_WORD;
             if common_words {
-                put(first, knob("SWORD", 0.5));
+                put(first, WORD_SCALE);
             }
             if self.groups.contains(&FeatureGroup::Attachment) {
                 for (feature, offset) in (first + 1..).zip(ATTACHMENTS) {
                     let offset = if side == 0 { (offset, 0) } else { (0, offset) };
                     let shared = evidence.hmm.agreed.grid.near(at[0], at[1], offset);
                     if shared > 0.01 {
-                        put(feature, shared * knob("SATT", 1.0));
+                        put(feature, shared * ATTACHMENT_SCALE);
                     }
                 }
             }

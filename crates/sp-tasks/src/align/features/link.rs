@@ -4,7 +4,6 @@ use std::fmt::Arguments;
 
 use super::evidence::{Evidence, Opinion, Signal};
 use super::{Extractor, FeatureGroup, SIDES};
-use crate::align::knob;
 
 /// Offsets in the source and the target.
 const NEIGHBOURS: [(isize, isize); 8] =
@@ -167,20 +166,18 @@ impl<F: FnMut(Arguments, f32)> LinkWriter<'_, F> {
             let word = &evidence.words[index][self.at[index]];
             let elsewhere = (evidence.linked[index][self.at[index]] - agreed).clamp(0.0, 1.0);
             put!(self, "{side} linked elsewhere", elsewhere);
-            if knob("X1", 1.0) > 0.0 {
-                put!(self, "hmm × {side} frequency", agreed * word.frequency);
-                for offset in [-1, 1] {
-                    let neighbour = near(if index == 0 { (offset, 0) } else { (0, offset) })
-                        * (1.0 - elsewhere);
-                    let partner = &evidence.words[1 - index][self.at[1 - index]];
-                    put!(self, "free {side} joins {offset:+}", neighbour);
-                    put!(self, "free frequent {side} joins {offset:+}", neighbour * word.frequency);
-                    put!(
-                        self,
-                        "free {side} joins {offset:+} on a long word",
-                        neighbour * partner.length()
-                    );
-                }
+            put!(self, "hmm × {side} frequency", agreed * word.frequency);
+            for offset in [-1, 1] {
+                let neighbour =
+                    near(if index == 0 { (offset, 0) } else { (0, offset) }) * (1.0 - elsewhere);
+                let partner = &evidence.words[1 - index][self.at[1 - index]];
+                put!(self, "free {side} joins {offset:+}", neighbour);
+                put!(self, "free frequent {side} joins {offset:+}", neighbour * word.frequency);
+                put!(
+                    self,
+                    "free {side} joins {offset:+} on a long word",
+                    neighbour * partner.length()
+                );
             }
         }
     }

@@ -13,8 +13,8 @@ use self::evidence::Evidence;
 pub(crate) use self::glossary::Glossary;
 pub use self::group::FeatureGroup;
 use self::link::LinkWriter;
+use super::Pair;
 use super::corpus::Statistics;
-use super::{Pair, knob};
 
 pub(crate) const SIDES: [&str; 2] = ["source", "target"];
 /// What the cost of a word's further links depends on. None is negative, so that non-negative
@@ -23,6 +23,8 @@ pub(crate) const WORD_FEATURES: [&str; 7] =
     ["any word", "frequent", "rare", "long", "short", "chosen once", "punctuation"];
 /// Without the HMM's features, all links of a pair up to this size are scored.
 const ALL_LINKS_UP_TO: usize = 10_000;
+/// So many words of each language have weights of their own.
+const COMMON_WORDS: usize = 64;
 
 /// All that turns a sentence pair into features.
 #[derive(Debug, Clone)]
@@ -68,7 +70,7 @@ impl Extractor {
             let occurrences = |word: &u32| words.occurrences[*word as usize];
             let mut ranked: Vec<u32> = (1..words.occurrences.len() as u32).collect();
             ranked.sort_by(|a, b| occurrences(b).total_cmp(&occurrences(a)));
-            ranked.truncate(knob("COMMON", 40.0) as usize);
+            ranked.truncate(COMMON_WORDS);
             ranked
         });
         let groups =
@@ -101,7 +103,7 @@ impl Extractor {
         let [rows, columns] = evidence.lengths();
         let links = if self.groups.contains(&FeatureGroup::Hmm) || rows * columns > ALL_LINKS_UP_TO
         {
-            evidence.candidates()
+            evidence.candidates(&self.glossary)
         } else {
             (0..rows as u32)
                 .flat_map(|row| (0..columns as u32).map(move |column| (row, column)))

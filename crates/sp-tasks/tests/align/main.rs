@@ -1,0 +1,7 @@
+//! Tests of word alignment.
+
+mod aligner;
+mod drawings;
+mod links;
+mod pairs;
+mod scores;
