@@ -43,7 +43,7 @@ fn main() {
         let gold = features.0.best(&scores).unwrap();
         let mut marks = vec![Mark::Wrong; x.len()];
         features.0.parts(&gold, |part, _| marks[part] = Mark::Required);
-        (x, Marked::new(marks, gold))
+        (x, Marked::new(&features.0, marks, gold))
     }));
     let model = Factored { features, loss: MissedAndWrong::new(1.0, 1.0) };
     let learners: [(&str, Learner); 2] =

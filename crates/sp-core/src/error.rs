@@ -23,6 +23,20 @@ pub enum Error {
     /// The weights or the objective stopped being finite.
     #[error("training diverged: scale the features down, or raise lambda")]
     Diverged,
+    /// [`Progress::should_stop`](crate::Progress::should_stop) ended the training.
+    #[error("training was interrupted")]
+    Interrupted,
+    /// A hard margin was asked for, and no weights of a sensible size achieve it.
+    #[error(
+        "the examples cannot be separated by any weights of norm below {least_norm:.3e}, and {violators} \
+         still miss their margin: use a soft margin"
+    )]
+    Inseparable {
+        /// How many examples keep a slack.
+        violators: usize,
+        /// The dual proves that no shorter weights separate them.
+        least_norm: f64,
+    },
     /// An error from a model or structure of the user's own.
     #[error(transparent)]
     Custom(#[from] Box<dyn std::error::Error + Send + Sync>),

@@ -1,8 +1,12 @@
 //! The one bridge from parts to models.
 
+use std::borrow::Borrow;
 use std::ops::Range;
 
-use crate::{MaxMargin, Model, PartFeatures, PartLoss, Quality, Result, Sink, Structure, Weights};
+use crate::{
+    Example, LogLinear, Marginals, MaxMargin, Model, PartFeatures, PartLoss, Pass, Quality, Result,
+    Sink, Structure, Weights,
+};
 
 /// The model made of an oracle, its parts' features and a loss over parts.
 #[derive(Debug, Clone)]
@@ -20,6 +24,10 @@ pub struct FactoredWorkspace<W> {
     scores: Vec<f64>,
     /// All zero between calls.
     amounts: Vec<f64>,
+    /// Each part's expected amount, less that under the gold.
+    residuals: Vec<f64>,
+    /// Noise, or the expected amounts under the gold.
+    spare: Vec<f64>,
 }
 
 impl<F: PartFeatures, L> Factored<F, L> {
@@ -86,6 +94,31 @@ impl<F: PartFeatures, L: PartLoss<F::Structure>> Model for Factored<F, L> {
         self.score_parts(weights, x, &mut workspace.scores);
         self.features.structure(x).maximize(&workspace.scores, &mut workspace.oracle, y)
     }
+
+    fn predict_perturbed(
+        &self,
+        weights: Weights,
+        x: &Self::Input,
+        noise: &mut dyn FnMut() -> f64,
+        workspace: &mut Self::Workspace,
+        y: &mut Self::Output,
+    ) -> Result<(f64, Quality)> {
+        let structure = self.features.structure(x);
+        let FactoredWorkspace { oracle, scores, spare: added, .. } = workspace;
+        self.score_parts(weights, x, scores);
+        added.clear();
+        added.resize(scores.len(), 0.0);
+        for part in structure.perturbed_parts() {
+            added[part] = noise();
+            scores[part] += added[part];
+        }
+        let quality = structure.maximize(scores, oracle, y)?;
+        Ok((structure.score(added, y), quality))
+    }
+
+    fn is_slow(&self, x: &Self::Input) -> bool {
+        self.features.is_slow(x)
+    }
 }
 
 impl<F: PartFeatures, L: PartLoss<F::Structure>> MaxMargin for Factored<F, L> {
@@ -101,5 +134,73 @@ impl<F: PartFeatures, L: PartLoss<F::Structure>> MaxMargin for Factored<F, L> {
         self.score_parts(weights, x, &mut workspace.scores);
         self.loss.add_costs(structure, gold, &mut workspace.scores);
         structure.maximize(&workspace.scores, &mut workspace.oracle, y)
+    }
+}
+
+impl<F: PartFeatures<Structure: Marginals>, L: PartLoss<F::Structure>> Factored<F, L> {
+    /// Goes from the workspace's scores to its residuals.
+    fn likelihood_of_scores(
+        &self,
+        structure: &F::Structure,
+        gold: &L::Gold,
+        workspace: &mut <Self as Model>::Workspace,
+    ) -> Result<(f64, Quality)> {
+        let FactoredWorkspace { oracle, scores, residuals, spare: given, .. } = workspace;
+        residuals.resize(scores.len(), 0.0);
+        let (log_z, quality) = structure.marginals(scores, oracle, residuals)?;
+        let Some(marks) = self.loss.agreement(gold) else {
+            structure.parts(gold.borrow(), |part, amount| residuals[part] -= amount);
+            return Ok((log_z - structure.score(scores, gold.borrow()), quality));
+        };
+        given.resize(scores.len(), 0.0);
+        let (log_gold, gold_quality) = structure.marginals_given(marks, scores, oracle, given)?;
+        residuals.iter_mut().zip(&*given).for_each(|(residual, given)| *residual -= given);
+        Ok((log_z - log_gold, quality.and(gold_quality)))
+    }
+}
+
+impl<F: PartFeatures<Structure: Marginals>, L: PartLoss<F::Structure>> LogLinear
+    for Factored<F, L>
+{
+    fn negative_log_likelihood(
+        &self,
+        weights: Weights,
+        x: &Self::Input,
+        gold: &Self::Gold,
+        workspace: &mut Self::Workspace,
+    ) -> Result<(f64, Quality)> {
+        self.score_parts(weights, x, &mut workspace.scores);
+        self.likelihood_of_scores(self.features.structure(x), gold, workspace)
+    }
+
+    fn likelihood_gradient(
+        &self,
+        x: &Self::Input,
+        workspace: &Self::Workspace,
+        out: &mut impl Sink,
+    ) {
+        self.features.transpose(x, &workspace.residuals, out);
+    }
+
+    fn likelihood_pass(
+        &self,
+        weights: Weights,
+        examples: &[&Example<Self>],
+        workspace: &mut Self::Workspace,
+        values: &mut [f64],
+        gradient: &mut [f64],
+    ) -> Result<Quality> {
+        let mut pass = self.features.pass(weights, gradient);
+        let mut quality = Quality::Exact;
+        for ((x, gold), value) in examples.iter().zip(values) {
+            let structure = self.features.structure(x);
+            workspace.scores.resize(structure.num_parts(), 0.0);
+            pass.scores(x, &mut workspace.scores);
+            let answer = self.likelihood_of_scores(structure, gold, workspace)?;
+            (*value, quality) = (answer.0, quality.and(answer.1));
+            pass.transpose(x, &workspace.residuals);
+        }
+        pass.finish();
+        Ok(quality)
     }
 }

@@ -25,6 +25,7 @@
 //! assert_eq!(score.value(), 2.0);
 //! ```
 
+mod distribution;
 mod error;
 mod factored;
 pub mod kernels;
@@ -36,11 +37,12 @@ mod quality;
 mod sink;
 mod weights;
 
+pub use distribution::{KBest, Marginals, Sample};
 pub use error::{Error, Result};
 pub use factored::{Factored, FactoredWorkspace};
 pub use loss::{Mark, Marked, MissedAndWrong, PartLoss};
-pub use model::{Example, MaxMargin, Model};
-pub use parts::{PartFeatures, Structure};
+pub use model::{Example, LogLinear, MaxMargin, Model};
+pub use parts::{PartFeatures, Pass, Structure};
 pub use progress::{Progress, Silent};
 pub use quality::Quality;
 pub use sink::{Scaled, Sink};

@@ -14,6 +14,13 @@ pub trait PartLoss<S: Structure>: Sync {
 
     /// The loss of `y`, constant included.
     fn loss(&self, structure: &S, gold: &Self::Gold, y: &S::Output) -> f64;
+
+    /// For a gold that leaves parts open: a mark for each part, such that the outputs with every
+    /// required part and no wrong one are those that agree with the gold. There must be one.
+    /// `None` means that only the gold's own output agrees.
+    fn agreement<'a>(&self, _gold: &'a Self::Gold) -> Option<&'a [Mark]> {
+        None
+    }
 }
 
 /// What an annotation says about one part.
@@ -32,14 +39,22 @@ pub enum Mark {
 pub struct Marked<Y> {
     marks: Vec<Mark>,
     required: usize,
+    /// As `marks`, but a required part that `nearest` lacks is free.
+    attainable: Vec<Mark>,
     nearest: Y,
 }
 
 impl<Y> Marked<Y> {
-    /// `marks` has one entry per part.
-    pub fn new(marks: Vec<Mark>, nearest: Y) -> Self {
+    /// `marks` has one entry per part of `structure`.
+    pub fn new(structure: &impl Structure<Output = Y>, marks: Vec<Mark>, nearest: Y) -> Self {
         let required = marks.iter().filter(|&&mark| mark == Mark::Required).count();
-        Self { marks, required, nearest }
+        let relax = |&mark: &Mark| if mark == Mark::Required { Mark::Free } else { mark };
+        let mut attainable = Vec::from_iter(marks.iter().map(relax));
+        structure.parts(&nearest, |part, _| {
+            attainable[part] =
+                if marks[part] == Mark::Required { Mark::Required } else { Mark::Free };
+        });
+        Self { marks, required, attainable, nearest }
     }
 
     /// Each part's mark.
@@ -90,5 +105,9 @@ impl<S: Structure> PartLoss<S> for MissedAndWrong {
             Mark::Wrong => wrong += amount,
         });
         self.missed * (gold.required as f64 - found) + self.wrong * wrong
+    }
+
+    fn agreement<'a>(&self, gold: &'a Self::Gold) -> Option<&'a [Mark]> {
+        Some(&gold.attainable)
     }
 }

@@ -58,6 +58,36 @@ pub trait Model: Sync {
         workspace: &mut Self::Workspace,
         y: &mut Self::Output,
     ) -> Result<Quality>;
+
+    /// Like [`Self::predict`], after adding `noise` to the scores. Returns how much of `y`'s score
+    /// is noise.
+    ///
+    /// The default perturbs a copy of all the weights. A model with parts perturbs those.
+    fn predict_perturbed(
+        &self,
+        weights: Weights,
+        x: &Self::Input,
+        noise: &mut dyn FnMut() -> f64,
+        workspace: &mut Self::Workspace,
+        y: &mut Self::Output,
+    ) -> Result<(f64, Quality)> {
+        let mut noisy =
+            Vec::from_iter((0..self.dim()).map(|feature| weights.get(feature) + noise()));
+        noisy[self.nonnegative()].iter_mut().for_each(|weight| *weight = weight.max(0.0));
+        let quality = self.predict(Weights::new(&noisy), x, workspace, y)?;
+        let [noisy_score, score] = [Weights::new(&noisy), weights].map(|weights| {
+            let mut score = weights.dot();
+            self.joint_feature(x, y, &mut score);
+            score.value()
+        });
+        Ok((noisy_score - score, quality))
+    }
+
+    /// Whether an oracle call on `x` takes about a tenth of a millisecond or more. Learners that
+    /// take one example at a time then ask for several answers at once, on all cores.
+    fn is_slow(&self, _x: &Self::Input) -> bool {
+        false
+    }
 }
 
 /// A model that can add the loss to its search, as the structured SVM needs.
@@ -71,4 +101,44 @@ pub trait MaxMargin: Model {
         workspace: &mut Self::Workspace,
         y: &mut Self::Output,
     ) -> Result<Quality>;
+}
+
+/// A model that is a distribution, `p(y | x) ∝ exp(score(x, y))`, as the CRF needs.
+pub trait LogLinear: Model {
+    /// `−log p(gold | x)`, where the parts that the gold leaves open are summed out.
+    fn negative_log_likelihood(
+        &self,
+        weights: Weights,
+        x: &Self::Input,
+        gold: &Self::Gold,
+        workspace: &mut Self::Workspace,
+    ) -> Result<(f64, Quality)>;
+
+    /// Adds the gradient of the last [`Self::negative_log_likelihood`] that used `workspace`. It is
+    /// a call of its own so that `out` may be the weights.
+    fn likelihood_gradient(
+        &self,
+        x: &Self::Input,
+        workspace: &Self::Workspace,
+        out: &mut impl Sink,
+    );
+
+    /// Both calls for many examples: overwrites `values`, and adds all gradients to `gradient`.
+    /// Override it where weights that stay fixed are worth rearranging first.
+    fn likelihood_pass(
+        &self,
+        weights: Weights,
+        examples: &[&Example<Self>],
+        workspace: &mut Self::Workspace,
+        values: &mut [f64],
+        gradient: &mut [f64],
+    ) -> Result<Quality> {
+        let mut quality = Quality::Exact;
+        for ((x, gold), value) in examples.iter().zip(values) {
+            let answer = self.negative_log_likelihood(weights, x, gold, workspace)?;
+            (*value, quality) = (answer.0, quality.and(answer.1));
+            self.likelihood_gradient(x, workspace, &mut gradient.scaled(1.0));
+        }
+        Ok(quality)
+    }
 }

@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use crate::{Quality, Result, Sink, Weights};
 
+/// An oracle call on so many parts outweighs handing it to another thread.
+const SLOW_PARTS: usize = 5000;
+
 /// The shape of one problem (a 3 × 4 matching, a chain of 9 labels), with its oracle.
 pub trait Structure {
     /// One way to choose parts.
@@ -25,6 +28,12 @@ pub trait Structure {
         workspace: &mut Self::Workspace,
         y: &mut Self::Output,
     ) -> Result<Quality>;
+
+    /// The parts whose scores may be perturbed at random. Leave out tied parts, and those whose
+    /// scores the oracle needs in some order or sign.
+    fn perturbed_parts(&self) -> Range<usize> {
+        0..self.num_parts()
+    }
 
     /// [`Self::maximize`] for a single call.
     fn best(&self, scores: &[f64]) -> Result<Self::Output> {
@@ -71,5 +80,51 @@ pub trait PartFeatures: Sync {
             self.features(x, part, &mut dot);
             *score = dot.value();
         }
+    }
+
+    /// Adds each part's features, times its amount, to `out`: the transpose of [`Self::scores`].
+    fn transpose(&self, x: &Self::Input, amounts: &[f64], out: &mut impl Sink) {
+        for (part, &amount) in amounts.iter().enumerate().filter(|(_, amount)| **amount != 0.0) {
+            self.features(x, part, &mut out.scaled(amount));
+        }
+    }
+
+    /// Begins a pass over many inputs, in which the weights stay fixed and all features go to
+    /// `gradient`. Override it to rearrange both for speed.
+    fn pass(&self, weights: Weights, gradient: &mut [f64]) -> impl Pass<Self::Input> {
+        PlainPass { features: self, weights, gradient }
+    }
+
+    /// See [`Model::is_slow`](crate::Model::is_slow).
+    fn is_slow(&self, x: &Self::Input) -> bool {
+        self.structure(x).num_parts() >= SLOW_PARTS
+    }
+}
+
+/// See [`PartFeatures::pass`].
+pub trait Pass<X>: Sized {
+    /// As [`PartFeatures::scores`].
+    fn scores(&mut self, x: &X, scores: &mut [f64]);
+
+    /// As [`PartFeatures::transpose`]. The gradient need not be up to date until the pass ends.
+    fn transpose(&mut self, x: &X, amounts: &[f64]);
+
+    /// Ends the pass.
+    fn finish(self) {}
+}
+
+struct PlainPass<'a, 'w, 'g, F: ?Sized> {
+    features: &'a F,
+    weights: Weights<'w>,
+    gradient: &'g mut [f64],
+}
+
+impl<F: PartFeatures + ?Sized> Pass<F::Input> for PlainPass<'_, '_, '_, F> {
+    fn scores(&mut self, x: &F::Input, scores: &mut [f64]) {
+        self.features.scores(self.weights, x, scores);
+    }
+
+    fn transpose(&mut self, x: &F::Input, amounts: &[f64]) {
+        self.features.transpose(x, amounts, &mut self.gradient.scaled(1.0));
     }
 }

@@ -11,6 +11,11 @@ pub trait Progress: Sync {
 
     /// Something that the user should know, though the job goes on.
     fn warn(&self, _text: &str) {}
+
+    /// Whether the user wants training to stop. It is asked before every oracle call or pass.
+    fn should_stop(&self) -> bool {
+        false
+    }
 }
 
 /// Ignores all progress.

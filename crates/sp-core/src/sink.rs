@@ -40,7 +40,7 @@ impl<S: Sink + ?Sized> Sink for Scaled<'_, S> {
 }
 
 /// A dense vector with one entry per weight.
-impl Sink for Vec<f64> {
+impl Sink for [f64] {
     #[inline]
     fn add(&mut self, feature: usize, value: f64) {
         self[feature] += value;
@@ -49,5 +49,17 @@ impl Sink for Vec<f64> {
     #[inline]
     fn add_row<T: Copy + Into<f64>>(&mut self, first: usize, scale: f64, row: &[T]) {
         kernels::axpy(&mut self[first..first + row.len()], scale, row);
+    }
+}
+
+impl Sink for Vec<f64> {
+    #[inline]
+    fn add(&mut self, feature: usize, value: f64) {
+        self.as_mut_slice().add(feature, value);
+    }
+
+    #[inline]
+    fn add_row<T: Copy + Into<f64>>(&mut self, first: usize, scale: f64, row: &[T]) {
+        self.as_mut_slice().add_row(first, scale, row);
     }
 }

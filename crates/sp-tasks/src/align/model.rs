@@ -84,7 +84,7 @@ impl Instance<'_> {
                 marks[edge] = Mark::Wrong;
             }
         }
-        Ok(Marked::new(marks, self.matching.best(&scores)?))
+        Ok(Marked::new(&self.matching, marks, self.matching.best(&scores)?))
     }
 }
 
