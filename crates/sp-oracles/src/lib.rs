@@ -1,10 +1,12 @@
-//! Fast exact solvers for matchings and network flows.
+//! Fast exact solvers for chains, matchings and network flows.
 //!
 //! Each is a [`sp_core::Structure`]: it takes one score per part and returns the output of highest
 //! total score. A score of −∞ forbids its part.
 //!
 //! | problem | structure |
 //! |---|---|
+//! | one class out of K | [`choice::OneOfK`] |
+//! | a label for each position of a sequence | [`chain::Chain`] |
 //! | assignment on a dense matrix | [`matching::Matching`] |
 //! | matching on a list of edges, with one link per item or several | [`matching::FertileMatching`] |
 //! | min-cost flow on a [`petgraph`] graph | [`flow::Network`], or [`flow::min_cost_flow`] |
@@ -21,9 +23,13 @@
 //! # Ok::<(), sp_oracles::sp_core::Error>(())
 //! ```
 
+pub mod chain;
+pub mod choice;
+mod exp;
 pub mod flow;
 pub mod matching;
 mod scores;
+mod softmax;
 
 pub use petgraph;
 pub use scores::MAX_SCORE;

@@ -21,6 +21,14 @@ pub(crate) fn check(scores: &[f64], parts: usize) -> Result<()> {
     Err(Error::NonFinite { part: scores.iter().take_while(|&&score| is_usable(score)).count() })
 }
 
+/// Requires a slice of marginals or marks to have one entry per part.
+pub(crate) fn check_room(entries: usize, parts: usize) -> Result<()> {
+    if entries == parts {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!("got {entries} marginals or marks for {parts} parts")))
+}
+
 #[inline(always)]
 fn is_usable(score: f64) -> bool {
     (score.abs() <= MAX_SCORE) | (score == f64::NEG_INFINITY)
