@@ -107,19 +107,29 @@ impl Tally {
     }
 
     fn take_best(&mut self, frequency: u32, frequencies: &[u32]) -> Vec<(u32, u32)> {
-        let seen = self.seen[..std::mem::take(&mut self.count)].iter();
-        let mut ranked: Vec<(f32, u32, u32)> = seen
-            .map(|&word| (word, std::mem::take(&mut self.shared[word as usize])))
-            .filter(|&(_, shared)| shared >= super::MIN_SHARED)
-            .map(|(word, shared)| {
-                (super::dice(shared, [frequency, frequencies[word as usize]]), word, shared)
-            })
-            .collect();
         // Frequent words have more translations, and more frequent neighbours that outrank them.
         let keep = FEWEST_PARTNERS + 2 * frequency.isqrt() as usize;
-        if ranked.len() > keep {
-            ranked.select_nth_unstable_by(keep, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+        // Drops all but the best, and returns the Dice of the best that it dropped.
+        let cut = |ranked: &mut Vec<(f32, u32, u32)>| {
+            let (_, &mut (dropped, ..), _) =
+                ranked.select_nth_unstable_by(keep, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
             ranked.truncate(keep);
+            dropped
+        };
+        // Most partners fall below a floor that rises with each cut, and are never ranked.
+        let (mut ranked, mut floor) = (Vec::with_capacity(2 * keep), 0.0);
+        for &word in &self.seen[..std::mem::take(&mut self.count)] {
+            let shared = std::mem::take(&mut self.shared[word as usize]);
+            let dice = super::dice(shared, [frequency, frequencies[word as usize]]);
+            if (shared >= super::MIN_SHARED) & (dice >= floor) {
+                ranked.push((dice, word, shared));
+                if ranked.len() == 2 * keep {
+                    floor = cut(&mut ranked);
+                }
+            }
+        }
+        if ranked.len() > keep {
+            cut(&mut ranked);
         }
         ranked.iter().map(|&(_, word, shared)| (word, shared)).collect()
     }
@@ -151,6 +161,24 @@ mod tests {
             let all = (0..64).map(|cell| [cell / 8, cell % 8]).map(|pair| (pair, shared(pair)));
             let expected = Vec::from_iter(all.filter(|&(_, shared)| shared >= super::super::MIN_SHARED));
             prop_assert_eq!(cooccurrence.candidates(), expected);
+        }
+
+        #[test]
+        fn the_partners_kept_are_the_first_of_a_full_sort(
+            counts in prop::collection::vec((1..5_u32, 4..9_u32), 1..200),
+        ) {
+            let (shared, frequencies): (Vec<u32>, Vec<u32>) = counts.into_iter().unzip();
+            let mut expected = Vec::from_iter((0..).zip(shared));
+            let mut tally = Tally::new(expected.len());
+            expected.iter().rev().for_each(|&(word, shared)| tally.add(&[word], shared));
+            let dice = |&(word, shared): &(u32, u32)| super::super::dice(shared, [4, frequencies[word as usize]]);
+            expected.retain(|&(_, shared)| shared >= super::super::MIN_SHARED);
+            expected.sort_by(|a, b| dice(b).total_cmp(&dice(a)));
+            expected.truncate(FEWEST_PARTNERS + 4);
+            expected.sort_unstable();
+            let mut kept = tally.take_best(4, &frequencies);
+            kept.sort_unstable();
+            prop_assert_eq!(kept, expected);
         }
     }
 }
