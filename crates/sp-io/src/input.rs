@@ -106,14 +106,34 @@ impl Input {
             BUFFER_BYTES,
             Counting { raw, consumed: Arc::clone(&consumed) },
         );
-        let compressed = plain.fill_buf().map_err(failed)?.starts_with(&GZIP_MAGIC);
-        let reader: Box<dyn BufRead + Send> = if compressed {
+        let head = plain.fill_buf().map_err(failed)?;
+        if let Some((format, help)) = other_packing(head) {
+            let error = Error::new(format!("this file is {format}, which cannot be read directly"));
+            return Err(error.in_file(&self.name).with_help(help));
+        }
+        let reader: Box<dyn BufRead + Send> = if head.starts_with(&GZIP_MAGIC) {
             Box::new(BufReader::with_capacity(BUFFER_BYTES, Gunzip(MultiGzDecoder::new(plain))))
         } else {
             Box::new(plain)
         };
         Ok(Bytes { reader, consumed, total })
     }
+}
+
+/// Names a packed format other than gzip, and the remedy. Read as text, it would be blamed on the
+/// encoding.
+fn other_packing(head: &[u8]) -> Option<(&'static str, &'static str)> {
+    Some(match head {
+        [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => ("xz-compressed", "unpack it with `xz -d`"),
+        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', b'&', b'S', b'Y', ..] => {
+            ("bzip2-compressed", "unpack it with `bzip2 -d`")
+        }
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => ("zstd-compressed", "unpack it with `zstd -d`"),
+        [b'P', b'K', 3, 4, ..] => {
+            ("a zip archive", "unpack it; if it is a spreadsheet or a document, save it as text")
+        }
+        _ => return None,
+    })
 }
 
 /// An open input, decompressed. The counts are of the bytes as stored.

@@ -88,6 +88,19 @@ fn bytes_that_are_not_text_name_their_line_and_the_option() {
 }
 
 #[test]
+fn other_packings_are_named() {
+    for (head, name) in [
+        (&b"\xfd7zXZ\0\0"[..], "xz"),
+        (b"BZh91AY&SY", "bzip2"),
+        (b"\x28\xb5\x2f\xfd", "zstd"),
+        (b"PK\x03\x04", "zip archive"),
+    ] {
+        assert!(read(head, "latin1").unwrap_err().message().contains(name));
+    }
+    assert_eq!(read(b"BZh9 PK", "utf-8").unwrap(), ["BZh9 PK"]);
+}
+
+#[test]
 fn broken_gzip_is_never_a_shorter_text() {
     let mut bytes = gzip("some words\n".repeat(20).as_bytes());
     for length in 2..bytes.len() {

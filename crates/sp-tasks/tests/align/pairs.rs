@@ -73,6 +73,36 @@ fn unclear_lines_are_refused() {
 }
 
 #[test]
+fn a_column_beside_the_bars_is_not_read_as_words() {
+    for text in ["17\ta b ||| c d", "a b ||| c d\t0-0 1-1", "id\ta|||c"] {
+        assert!(one_file(text).unwrap_err().message().contains("column"), "{text:?}");
+    }
+}
+
+#[test]
+fn a_file_of_pairs_is_not_read_as_one_language() {
+    assert!(two_files("a ||| b", "c ||| d").unwrap_err().message().contains("both languages"));
+    assert_eq!(two_files("a\nb |||", "c\nd").unwrap()[1], Pair::new("b |||", "d"));
+}
+
+#[test]
+fn naacl_files_pasted_into_one_lose_their_markup() {
+    for separator in ["\t", " ||| "] {
+        let line = |n| format!("<s snum=7> a b </s>{separator}<s snum={n}> c </s>");
+        assert_eq!(one_file(&line(7)).unwrap(), [Pair::new("a b", "c")]);
+        assert!(one_file(&line(8)).unwrap_err().message().contains("sentence 8"));
+    }
+}
+
+#[test]
+fn a_dictionary_entry_may_reach_the_limit_but_not_pass_it() {
+    let read =
+        |words| Dictionary::read(Input::text("words", &format!("a\t{}", "b ".repeat(words))));
+    assert!(read(50).is_ok());
+    assert_eq!(read(51).unwrap_err().line(), Some(1));
+}
+
+#[test]
 fn only_pairs_to_be_aligned_have_a_length_limit() {
     let text = format!("a ||| {0}\na ||| {0}b", "b ".repeat(MAX_WORDS));
     assert_eq!(one_file(&text).unwrap_err().line(), Some(2));

@@ -65,6 +65,9 @@ impl<S: Into<String>, T: Into<String>> FromIterator<(S, T)> for Dictionary {
     }
 }
 
+/// Each word of an entry is paired with each of the other side, so the cost is the square of this.
+const MAX_ENTRY_WORDS: usize = 50;
+
 const LAYOUT: &str =
     "write a source word, a tab and a target word on each line; a tab and a weight may follow";
 
@@ -74,6 +77,10 @@ fn parse_entry(line: Line<'_>, text: &str, tabbed: bool) -> Result<(String, Stri
     } else {
         text.split(' ').filter(|cell| !cell.is_empty()).take(4).collect()
     };
+    if cells.iter().any(|cell| super::Pair::new(cell, "").source().len() > MAX_ENTRY_WORDS) {
+        let message = format!("a side of this entry has more than {MAX_ENTRY_WORDS} words");
+        return Err(line.error(message).with_help("give sentence pairs with --corpus"));
+    }
     // Split at its space, `house, maison` would become an entry that never matches.
     let comma_separated = !tabbed && cells[0].len() > 1 && cells[0].ends_with([',', ';']);
     match cells[..] {

@@ -78,11 +78,9 @@ impl PairReader {
         let Some(second) = &mut self.second else {
             let Some(line) = self.first.next_line()? else { return Ok(false) };
             let (source, target) = split(line, &mut self.tab_separated)?;
-            if self.tab_separated {
-                pair.set(&unquote(source), &unquote(target));
-            } else {
-                pair.set(source, target);
-            }
+            let [source, target] = [source, target]
+                .map(|side| if self.tab_separated { unquote(side) } else { side.into() });
+            self.sentence_number = fill(pair, [(line, &source), (line, &target)])?;
             return Ok(true);
         };
         let (source, target) = match (self.first.next_line()?, second.next_line()?) {
@@ -93,22 +91,12 @@ impl PairReader {
             }
             (None, Some(extra)) => return expect_end(is_blank(extra.text), second, &self.first),
         };
-        let ((number, source_text), (target_number, target_text)) =
-            (untag(source)?, untag(target)?);
-        if number != target_number {
-            let describe = |number: Option<u64>| {
-                number.map_or("unnumbered".into(), |n| format!("sentence {n}"))
-            };
-            let (here, there, other) =
-                (describe(target_number), describe(number), source.file.display());
-            let error = target
-                .error(format!("this line is {here}, but the same line of {other} is {there}"));
-            return Err(
-                error.with_help("both files must hold the same sentences in the same order")
-            );
+        if source.number == 1 && source.text.split(BLANKS).any(|word| word == BARS) {
+            return Err(source
+                .error("this line has `|||`, so the file seems to hold both languages")
+                .with_help("give a file of pairs alone, without a second file"));
         }
-        self.sentence_number = number;
-        pair.set(source_text, target_text);
+        self.sentence_number = fill(pair, [(source, source.text), (target, target.text)])?;
         Ok(true)
     }
 
@@ -158,18 +146,46 @@ impl PairReader {
     }
 }
 
+/// Sets `pair` to two sentences, each given with its line, and returns the `snum` that they share.
+fn fill(pair: &mut Pair, [source, target]: [(Line<'_>, &str); 2]) -> Result<Option<u64>> {
+    let ((number, source_text), (target_number, target_text)) = (untag(source)?, untag(target)?);
+    if number != target_number {
+        let describe =
+            |number: Option<u64>| number.map_or("unnumbered".into(), |n| format!("sentence {n}"));
+        let (here, there) = (describe(target_number), describe(number));
+        let message = if source.0.file == target.0.file {
+            format!("the target is {here}, but the source is {there}")
+        } else {
+            format!(
+                "this line is {here}, but the same line of {} is {there}",
+                source.0.file.display()
+            )
+        };
+        let help = "both files must hold the same sentences in the same order";
+        return Err(target.0.error(message).with_help(help));
+    }
+    pair.set(source_text, target_text);
+    Ok(number)
+}
+
 fn is_blank(text: &str) -> bool {
     text.trim_start_matches(BLANKS).is_empty()
 }
 
 fn split<'a>(line: Line<'a>, tab_separated: &mut bool) -> Result<(&'a str, &'a str)> {
     let text = line.text;
-    let tabbed = |text: &str| text.trim_matches(BLANKS).contains('\t');
     if !(*tab_separated && tabbed(text))
         && let Some(at) = find_bars(line)?
     {
         *tab_separated = false;
-        return Ok((&text[..at], &text[at + BARS.len()..]));
+        let (source, target) = (&text[..at], &text[at + BARS.len()..]);
+        // Read as words, an identifier or a column of links would shift or spoil the links.
+        if tabbed(source) || tabbed(target) {
+            return Err(line
+                .error("this line has a tab-separated column beside `source ||| target`")
+                .with_help("remove the column, as `cut` does, or write spaces between all words"));
+        }
+        return Ok((source, target));
     }
     match text.split_once('\t') {
         _ if is_blank(text) => Ok(("", "")),
@@ -184,6 +200,11 @@ fn split<'a>(line: Line<'a>, tab_separated: &mut bool) -> Result<(&'a str, &'a s
             "write each pair as `source ||| target`; if each language has its own file, give the second with --target",
         )),
     }
+}
+
+/// Whether a tab stands between words.
+fn tabbed(text: &str) -> bool {
+    text.trim_matches(BLANKS).contains('\t')
 }
 
 /// Where the separator is: the only three bars, or else the only three that stand alone.
@@ -207,9 +228,9 @@ fn find_bars(line: Line<'_>) -> Result<Option<usize>> {
 }
 
 /// Takes the NAACL markup off a sentence, if it has any.
-fn untag(line: Line<'_>) -> Result<(Option<u64>, &str)> {
+fn untag<'a>((line, text): (Line<'_>, &'a str)) -> Result<(Option<u64>, &'a str)> {
     const OPENING: &str = "<s snum";
-    let text = line.text.trim_matches(BLANKS);
+    let text = text.trim_matches(BLANKS);
     let Some((_, rest)) =
         text.split_at_checked(OPENING.len()).filter(|(head, _)| head.eq_ignore_ascii_case(OPENING))
     else {
