@@ -23,6 +23,7 @@
 //! # Ok::<(), sp_oracles::sp_core::Error>(())
 //! ```
 
+mod blocks;
 pub mod chain;
 pub mod choice;
 mod exp;

@@ -4,34 +4,9 @@
 
 use fearless_simd::{f64x8, prelude::*};
 
-pub(super) const LANES: usize = 8;
-pub(super) type Block = [f64; LANES];
-
-/// Blocks that start on a cache line, so that no load straddles two.
-#[derive(Debug, Default)]
-pub(super) struct Blocks {
-    values: Vec<f64>,
-    start: usize,
-    count: usize,
-}
+use crate::blocks::{Block, Blocks, LANES, load};
 
 impl Blocks {
-    /// Makes room for `count` blocks, of any contents.
-    #[inline(always)]
-    pub fn resize(&mut self, count: usize) -> &mut [Block] {
-        if self.values.len() < (count + 1) * LANES {
-            self.values.resize((count + 1) * LANES, 0.0);
-            self.start = self.values.as_ptr().align_offset(size_of::<Block>()) % LANES;
-        }
-        self.count = count;
-        &mut self.values[self.start..].as_chunks_mut().0[..count]
-    }
-
-    #[inline(always)]
-    pub fn get(&self) -> &[Block] {
-        &self.values[self.start..].as_chunks().0[..self.count]
-    }
-
     /// Copies in `rows` rows of `labels` scores, padded with −∞.
     #[inline(always)]
     pub fn pad<S: Simd>(
@@ -63,11 +38,6 @@ impl Blocks {
         }
         blocks
     }
-}
-
-#[inline(always)]
-pub(super) fn load<S: Simd>(simd: S, block: &Block) -> f64x8<S> {
-    f64x8::load_array_ref(simd, block)
 }
 
 /// Writes `a ⊙ b` to the start of `out`. The padding spills over, so write rows in ascending order.

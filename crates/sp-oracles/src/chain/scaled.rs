@@ -7,7 +7,8 @@
 use fearless_simd::{f64x8, prelude::*};
 
 use super::Chain;
-use super::rows::{Block, Blocks, LANES, greatest, load, product, store_product, sum_lanes};
+use super::rows::{greatest, product, store_product, sum_lanes};
+use crate::blocks::{Block, Blocks, LANES, load};
 use crate::exp::exp;
 
 /// Finite scores are raised to within this of the best, so that three weights have a normal product.
@@ -135,7 +136,7 @@ impl Scaled {
     fn backward<S: Simd>(&mut self, simd: S, chain: Chain) {
         let (width, last) = (chain.labels.div_ceil(LANES), chain.length - 1);
         let (forward, transposed) = (self.forward.get(), self.transitions.transposed.get());
-        let emissions = self.emissions.resize(forward.len());
+        let emissions = self.emissions.get_mut();
         let backward = self.backward.resize(forward.len());
         backward[last * width..].fill([self.scales[last]; LANES]);
         for position in (0..last).rev() {

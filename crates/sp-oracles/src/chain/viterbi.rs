@@ -6,7 +6,8 @@ use fearless_simd::prelude::*;
 use sp_core::{Error, Result};
 
 use super::Chain;
-use super::rows::{Blocks, LANES, greatest, load, product};
+use super::rows::{greatest, product};
+use crate::blocks::{Blocks, LANES, load};
 
 #[derive(Debug, Default)]
 pub(super) struct Viterbi {

@@ -3,8 +3,9 @@
 //! Both solvers assign every item of the smaller side. To let an item stay alone, scores below zero
 //! are raised to zero, and the pairs that gain nothing are dropped from the answer.
 
-use sp_core::{Error, Quality, Result, Structure};
+use sp_core::{Error, Marginals, Mark, Quality, Result, Structure};
 
+use super::sums::{Summation, Sums};
 use super::{augmenting::Augmenting, costs::Costs, hungarian};
 use crate::scores;
 
@@ -40,6 +41,7 @@ pub struct Matching {
     columns: usize,
     perfect: bool,
     solver: Solver,
+    summation: Summation,
 }
 
 /// The buffers of a [`Matching`].
@@ -47,6 +49,7 @@ pub struct Matching {
 pub struct MatchingWorkspace {
     costs: Costs,
     augmenting: Augmenting,
+    sums: Sums,
 }
 
 impl Matching {
@@ -60,7 +63,13 @@ impl Matching {
                  FertileMatching"
             )));
         }
-        Ok(Self { rows, columns, perfect: false, solver: Solver::default() })
+        Ok(Self {
+            rows,
+            columns,
+            perfect: false,
+            solver: Solver::default(),
+            summation: Summation::default(),
+        })
     }
 
     /// A matching that uses every item of the smaller side. Where forbidden pairs leave no way to,
@@ -73,6 +82,12 @@ impl Matching {
     #[must_use]
     pub fn with_solver(self, solver: Solver) -> Self {
         Self { solver, ..self }
+    }
+
+    /// Chooses how marginals are computed.
+    #[must_use]
+    pub fn with_summation(self, summation: Summation) -> Self {
+        Self { summation, ..self }
     }
 
     /// The number of rows and the number of columns.
@@ -88,6 +103,33 @@ impl Matching {
     /// The (row, column) pairs of an output.
     pub fn pairs(&self, y: &[u32]) -> impl Iterator<Item = (usize, usize)> {
         y.iter().map(|&part| (part as usize / self.columns, part as usize % self.columns))
+    }
+
+    fn sum(
+        &self,
+        marks: Option<&[Mark]>,
+        scores: &[f64],
+        sums: &mut Sums,
+        expected: &mut [f64],
+    ) -> Result<(f64, Quality)> {
+        scores::check(scores, self.num_parts())?;
+        scores::check_room(expected.len(), scores.len())?;
+        scores::check_room(marks.map_or(scores.len(), <[Mark]>::len), scores.len())?;
+        let (rows, columns) = self.shape();
+        if scores.is_empty() {
+            return Ok((0.0, Quality::Exact));
+        }
+        let pairs =
+            (0..rows).flat_map(|row| (rows..rows + columns).map(move |column| [row, column]));
+        sums.graph.load(rows, columns, 1, pairs, scores);
+        // In a square both sides are full, and saying so speeds belief propagation up.
+        if self.perfect && rows <= columns {
+            (0..rows).for_each(|word| sums.graph.require(word, 1));
+        }
+        if self.perfect && columns <= rows {
+            (rows..rows + columns).for_each(|word| sums.graph.require(word, 1));
+        }
+        sums.solve(self.summation, marks, expected)
     }
 }
 
@@ -106,7 +148,7 @@ impl Structure for Matching {
     fn maximize(
         &self,
         scores: &[f64],
-        MatchingWorkspace { costs, augmenting }: &mut MatchingWorkspace,
+        MatchingWorkspace { costs, augmenting, .. }: &mut MatchingWorkspace,
         y: &mut Vec<u32>,
     ) -> Result<Quality> {
         scores::check(scores, self.num_parts())?;
@@ -127,5 +169,26 @@ impl Structure for Matching {
         y.extend(parts.filter(|&part| scores[part] > floor).map(|part| part as u32));
         y.sort_unstable();
         Ok(Quality::Exact)
+    }
+}
+
+impl Marginals for Matching {
+    fn marginals(
+        &self,
+        scores: &[f64],
+        workspace: &mut Self::Workspace,
+        expected: &mut [f64],
+    ) -> Result<(f64, Quality)> {
+        self.sum(None, scores, &mut workspace.sums, expected)
+    }
+
+    fn marginals_given(
+        &self,
+        marks: &[Mark],
+        scores: &mut [f64],
+        workspace: &mut Self::Workspace,
+        expected: &mut [f64],
+    ) -> Result<(f64, Quality)> {
+        self.sum(Some(marks), scores, &mut workspace.sums, expected)
     }
 }

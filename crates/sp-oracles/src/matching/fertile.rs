@@ -1,8 +1,9 @@
 //! Matching with fertility: the problem, its parts and the checks of its scores.
 
-use sp_core::{Error, Quality, Result, Structure};
+use sp_core::{Error, Marginals, Mark, Quality, Result, Structure};
 
-use super::fertile_flow::FertileWorkspace;
+use super::fertile_flow::FertileFlow;
+use super::sums::{Summation, Sums};
 use crate::flow::residual::MAX_SIZE;
 use crate::scores;
 
@@ -38,6 +39,14 @@ pub struct FertileMatching {
     columns: usize,
     edges: Vec<(u32, u32)>,
     max_fertility: usize,
+    summation: Summation,
+}
+
+/// The buffers of a [`FertileMatching`].
+#[derive(Debug, Default)]
+pub struct FertileWorkspace {
+    flow: FertileFlow,
+    sums: Sums,
 }
 
 impl FertileMatching {
@@ -67,7 +76,13 @@ impl FertileMatching {
                 "edge ({row}, {column}) lies outside {rows} rows and {columns} columns"
             )));
         }
-        Ok(Self { rows, columns, edges, max_fertility })
+        Ok(Self { rows, columns, edges, max_fertility, summation: Summation::default() })
+    }
+
+    /// Chooses how marginals are computed.
+    #[must_use]
+    pub fn with_summation(self, summation: Summation) -> Self {
+        Self { summation, ..self }
     }
 
     /// The (row, column) pair of each edge.
@@ -90,6 +105,10 @@ impl FertileMatching {
         self.max_fertility
     }
 
+    pub(super) fn into_edges(self) -> Vec<(u32, u32)> {
+        self.edges
+    }
+
     /// An edge's two words, with the columns numbered after the rows.
     pub(super) fn words_of(&self, edge: u32) -> [usize; 2] {
         let (row, column) = self.edges[edge as usize];
@@ -100,6 +119,22 @@ impl FertileMatching {
         let slots = self.max_fertility - 1;
         let first = self.edges.len() + word * slots;
         first..first + slots
+    }
+
+    fn sum(
+        &self,
+        marks: Option<&[Mark]>,
+        scores: &[f64],
+        sums: &mut Sums,
+        expected: &mut [f64],
+    ) -> Result<(f64, Quality)> {
+        scores::check(scores, self.num_parts())?;
+        scores::check_room(expected.len(), scores.len())?;
+        scores::check_room(marks.map_or(scores.len(), <[Mark]>::len), scores.len())?;
+        self.check_slots(scores)?;
+        let edges = (0..self.edges.len() as u32).map(|edge| self.words_of(edge));
+        sums.graph.load(self.rows, self.columns, self.max_fertility, edges, scores);
+        sums.solve(self.summation, marks, expected)
     }
 
     fn check_slots(&self, scores: &[f64]) -> Result<()> {
@@ -154,7 +189,32 @@ impl Structure for FertileMatching {
     ) -> Result<Quality> {
         scores::check(scores, self.num_parts())?;
         self.check_slots(scores)?;
-        workspace.solve(self, scores, y)?;
+        workspace.flow.solve(self, scores, y)?;
         Ok(Quality::Exact)
+    }
+
+    fn perturbed_parts(&self) -> std::ops::Range<usize> {
+        0..self.edges.len()
+    }
+}
+
+impl Marginals for FertileMatching {
+    fn marginals(
+        &self,
+        scores: &[f64],
+        workspace: &mut Self::Workspace,
+        expected: &mut [f64],
+    ) -> Result<(f64, Quality)> {
+        self.sum(None, scores, &mut workspace.sums, expected)
+    }
+
+    fn marginals_given(
+        &self,
+        marks: &[Mark],
+        scores: &mut [f64],
+        workspace: &mut Self::Workspace,
+        expected: &mut [f64],
+    ) -> Result<(f64, Quality)> {
+        self.sum(Some(marks), scores, &mut workspace.sums, expected)
     }
 }

@@ -13,9 +13,8 @@ const HUB: u32 = 0;
 /// Below this many arcs even a search of the whole network is cheap.
 const LARGE_NETWORK: usize = 500;
 
-/// The buffers of a [`FertileMatching`].
 #[derive(Debug, Default)]
-pub struct FertileWorkspace {
+pub(super) struct FertileFlow {
     /// The edges with a positive score.
     candidates: Vec<u32>,
     /// The candidates that the flow decides. Their arcs come first, in this order.
@@ -40,7 +39,7 @@ struct Word {
     best_score: f64,
 }
 
-impl FertileWorkspace {
+impl FertileFlow {
     /// Overwrites `y` with the best edges under `scores`, which have been checked.
     pub(super) fn solve(
         &mut self,

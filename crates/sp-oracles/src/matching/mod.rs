@@ -1,4 +1,4 @@
-//! Maximum-weight bipartite matching.
+//! Maximum-weight bipartite matching, and sums over matchings.
 
 mod augmenting;
 mod costs;
@@ -6,7 +6,8 @@ mod dense;
 mod fertile;
 mod fertile_flow;
 mod hungarian;
+mod sums;
 
 pub use dense::{Matching, MatchingWorkspace, Solver};
-pub use fertile::FertileMatching;
-pub use fertile_flow::FertileWorkspace;
+pub use fertile::{FertileMatching, FertileWorkspace};
+pub use sums::Summation;

@@ -7,7 +7,7 @@ use sp_oracles::sp_core::{Error, Structure};
 
 use crate::common::{FORBIDDEN, assert_close, config, score};
 
-fn problem(side: usize, edges: usize) -> impl Strategy<Value = (FertileMatching, Vec<f64>)> {
+pub fn problem(side: usize, edges: usize) -> impl Strategy<Value = (FertileMatching, Vec<f64>)> {
     (1..side, 1..side, 1..5_usize).prop_flat_map(move |(rows, columns, fertility)| {
         let edges = vec(((0..rows as u32, 0..columns as u32), score()), 0..edges);
         let rises = vec(vec(score(), fertility - 1), rows + columns);

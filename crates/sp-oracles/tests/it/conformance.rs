@@ -1,0 +1,149 @@
+//! One suite for every structure: each ability that it has, against the list of its outputs.
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use sp_oracles::chain::Chain;
+use sp_oracles::choice::OneOfK;
+use sp_oracles::flow::{Amount, Capacity, Network};
+use sp_oracles::matching::{FertileMatching, Matching};
+use sp_oracles::petgraph::graph::DiGraph;
+use sp_oracles::sp_core::{Error, KBest, Marginals, Sample, Structure};
+
+use crate::common::{FORBIDDEN, assert_close, assert_optimum, config, score};
+use crate::reference::*;
+
+/// A structure, its outputs and the scores to try.
+struct Case<S: Structure> {
+    structure: S,
+    outputs: Vec<S::Output>,
+    scores: Vec<f64>,
+}
+
+impl<S: Structure> Case<S> {
+    fn new(structure: S, outputs: Vec<S::Output>, scores: &[f64]) -> Self {
+        Self { scores: scores[..structure.num_parts()].to_vec(), structure, outputs }
+    }
+
+    /// The finite scores of the outputs, best first.
+    fn ranking(&self) -> Vec<f64> {
+        let scores = self.outputs.iter().map(|y| self.structure.score(&self.scores, y));
+        let mut ranking = Vec::from_iter(scores.filter(|score| score.is_finite()));
+        ranking.sort_by(|a, b| b.total_cmp(a));
+        ranking
+    }
+
+    fn maximizes(self) -> Self {
+        let best = self.structure.best(&self.scores);
+        assert!(best.iter().all(|y| self.outputs.contains(y)));
+        let found = best.map(|y| self.structure.score(&self.scores, &y));
+        assert_optimum(found, self.ranking().first().copied().unwrap_or(FORBIDDEN));
+        assert!(self.structure.perturbed_parts().end <= self.scores.len());
+        self
+    }
+}
+
+impl<S: Marginals> Case<S> {
+    fn sums(self) -> Self {
+        let Self { structure, outputs, scores } = &self;
+        let mut workspace = Default::default();
+        for scale in [1.0, 20.0, 1e5, 1.0] {
+            let scaled = Vec::from_iter(scores.iter().map(|score| score * scale));
+            assert_sums(structure, outputs, &scaled, None, &mut workspace, 1e-12 * scale);
+        }
+        let log_count = marginals(structure, &vec![0.0; scores.len()]).unwrap().0;
+        assert_close(log_count, (outputs.len() as f64).ln());
+        if !self.ranking().is_empty() {
+            assert_gradient(structure, scores);
+        }
+        let no_room = structure.marginals(scores, &mut workspace, &mut vec![0.0; scores.len() + 1]);
+        assert!(matches!(no_room, Err(Error::Invalid(_))));
+        if let Some(last) = scores.len().checked_sub(1) {
+            let result = marginals(structure, &[&scores[..last], &[f64::NAN]].concat());
+            assert!(matches!(result, Err(Error::NonFinite { part }) if part == last));
+        }
+        self
+    }
+}
+
+impl<S: KBest> Case<S> {
+    fn lists(self) -> Self {
+        let ranking = self.ranking();
+        for count in [0, 1, 2, 7, usize::MAX] {
+            let listed = self.structure.k_best(&self.scores, count);
+            assert_eq!(matches!(listed, Err(Error::Infeasible)), ranking.is_empty());
+            let listed = listed.unwrap_or_default();
+            assert_eq!(listed.len(), count.min(ranking.len()));
+            for (rank, (y, score)) in listed.iter().enumerate() {
+                assert_close(*score, ranking[rank]);
+                assert_close(*score, self.structure.score(&self.scores, y));
+                assert!(listed[..rank].iter().all(|earlier| earlier.0 != *y));
+            }
+        }
+        self
+    }
+}
+
+impl<S: Sample> Case<S> {
+    fn samples(self) {
+        const DRAWS: usize = 1000;
+        let draws = self.structure.sample(&self.scores, DRAWS, &mut uniform());
+        let total: f64 = self.ranking().iter().map(|score| score.exp()).sum();
+        if total == 0.0 {
+            return assert!(matches!(draws, Err(Error::Infeasible)));
+        }
+        let draws = draws.unwrap();
+        for y in &self.outputs {
+            let mean = DRAWS as f64 * self.structure.score(&self.scores, y).exp() / total;
+            let count = draws.iter().filter(|&draw| draw == y).count() as f64;
+            let slack = if mean > 0.0 { 4.0 * mean.sqrt() + 3.0 } else { 0.0 };
+            assert!((count - mean).abs() <= slack, "{count} draws for {mean}");
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(config(150))]
+
+    #[test]
+    fn one_of_k(classes in 1..12_u32, scores in vec(score(), 11)) {
+        let case = Case::new(OneOfK::new(classes as usize), (0..classes).collect(), &scores);
+        case.maximizes().sums().lists().samples();
+    }
+
+    #[test]
+    fn chain(
+        (length, labels) in prop_oneof![(0..5_usize, 1..5_usize), (0..3_usize, 7..11_usize)],
+        mut scores in vec(score(), 120),
+        forbids: bool,
+    ) {
+        scores.iter_mut().filter(|_| !forbids).for_each(|score| *score = score.max(-4.0));
+        let chain = Chain::new(length, labels).unwrap();
+        Case::new(chain, sequences(chain), &scores).maximizes().sums().lists().samples();
+    }
+
+    #[test]
+    fn matching(rows in 0..5_usize, columns in 0..5_usize, scores in vec(score(), 16)) {
+        for matching in [Matching::new(rows, columns), Matching::perfect(rows, columns)] {
+            let matching = matching.unwrap();
+            Case::new(matching.clone(), matchings(&matching), &scores).maximizes().sums();
+        }
+    }
+
+    #[test]
+    fn fertile_matching(edges in vec(((0..3_u32, 0..4_u32), score()), 0..8), fertility in 1..4_usize) {
+        let (edges, mut scores): (Vec<_>, Vec<_>) = edges.into_iter().unzip();
+        scores.extend((0..7).flat_map(|_| (1..fertility).map(|slot| -0.4 * slot as f64)));
+        let matching = FertileMatching::new(3, 4, edges, fertility).unwrap();
+        assert_eq!(matching.perturbed_parts(), 0..matching.edges().len());
+        Case::new(matching.clone(), fertile_outputs(&matching), &scores).maximizes().sums();
+    }
+
+    #[test]
+    fn network(scores in vec(score(), 5)) {
+        let graph = DiGraph::<(), ()>::from_edges([(0, 1), (0, 2), (1, 2), (1, 3), (2, 3)]);
+        let network = Network::new(&graph, 0.into(), 3.into(), Amount::Free, |_| Capacity::AtMost(1));
+        let flows: [&[u32]; 5] = [&[], &[0, 3], &[1, 4], &[0, 2, 4], &[0, 1, 3, 4]];
+        let outputs = flows.map(|arcs| arcs.iter().map(|&arc| (arc, 1)).collect());
+        Case::new(network.unwrap(), outputs.to_vec(), &scores).maximizes();
+    }
+}
