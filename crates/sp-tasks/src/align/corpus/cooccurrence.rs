@@ -9,6 +9,7 @@ use super::spool::Block;
 
 /// Words that one task handles; few, because the frequent ones come first and take longest.
 const WORDS_A_TASK: usize = 64;
+const SENTENCES_A_FETCH: usize = 64;
 const FEWEST_PARTNERS: usize = 6;
 
 /// Counts over the blocks seen so far. Words count once per sentence.
@@ -53,8 +54,11 @@ impl Cooccurrence {
                 |tally, ((partners, places), &frequency)| {
                     if frequency >= super::MIN_SHARED && !places.is_empty() {
                         partners.iter().for_each(|&(word, shared)| tally.add(&[word], shared));
-                        for &sentence in places {
-                            tally.add(distinct.sentence(1 - side, sentence as usize), 1);
+                        for places in places.chunks(SENTENCES_A_FETCH) {
+                            let sentences =
+                                places.iter().map(|&at| distinct.sentence(1 - side, at as usize));
+                            fetch(sentences.clone());
+                            sentences.for_each(|words| tally.add(words, 1));
                         }
                         *partners = tally.take_best(frequency, other);
                     }
@@ -78,6 +82,16 @@ impl Cooccurrence {
         candidates.dedup_by_key(|&mut (pair, _)| pair);
         candidates
     }
+}
+
+/// Brings scattered sentences into the cache. Here the misses overlap; in the count, where the end
+/// of each sentence is a mispredicted branch, they would come one by one.
+fn fetch<'a>(sentences: impl Iterator<Item = &'a [u32]>) {
+    let touch = |words: &[u32]| match words {
+        [] => 0,
+        [first, ..] => first ^ words[words.len() / 2] ^ words[words.len() - 1],
+    };
+    std::hint::black_box(sentences.fold(0, |all, words| all ^ touch(words)));
 }
 
 /// One word's counts of all its partners.
@@ -107,29 +121,19 @@ impl Tally {
     }
 
     fn take_best(&mut self, frequency: u32, frequencies: &[u32]) -> Vec<(u32, u32)> {
+        let seen = self.seen[..std::mem::take(&mut self.count)].iter();
+        let mut ranked: Vec<(f32, u32, u32)> = seen
+            .map(|&word| (word, std::mem::take(&mut self.shared[word as usize])))
+            .filter(|&(_, shared)| shared >= super::MIN_SHARED)
+            .map(|(word, shared)| {
+                (super::dice(shared, [frequency, frequencies[word as usize]]), word, shared)
+            })
+            .collect();
         // Frequent words have more translations, and more frequent neighbours that outrank them.
         let keep = FEWEST_PARTNERS + 2 * frequency.isqrt() as usize;
-        // Drops all but the best, and returns the Dice of the best that it dropped.
-        let cut = |ranked: &mut Vec<(f32, u32, u32)>| {
-            let (_, &mut (dropped, ..), _) =
-                ranked.select_nth_unstable_by(keep, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-            ranked.truncate(keep);
-            dropped
-        };
-        // Most partners fall below a floor that rises with each cut, and are never ranked.
-        let (mut ranked, mut floor) = (Vec::with_capacity(2 * keep), 0.0);
-        for &word in &self.seen[..std::mem::take(&mut self.count)] {
-            let shared = std::mem::take(&mut self.shared[word as usize]);
-            let dice = super::dice(shared, [frequency, frequencies[word as usize]]);
-            if (shared >= super::MIN_SHARED) & (dice >= floor) {
-                ranked.push((dice, word, shared));
-                if ranked.len() == 2 * keep {
-                    floor = cut(&mut ranked);
-                }
-            }
-        }
         if ranked.len() > keep {
-            cut(&mut ranked);
+            ranked.select_nth_unstable_by(keep, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+            ranked.truncate(keep);
         }
         ranked.iter().map(|&(_, word, shared)| (word, shared)).collect()
     }
