@@ -2,6 +2,7 @@
 //!
 //! - An [`Input`] is a file, standard input or text in memory. It is read as [`Lines`], which
 //!   hides compression, encodings and line ends from the formats built on it.
+//! - A [`table::Table`] reads CSV and its kin from those lines.
 //! - An [`Output`] replaces a file only once it is whole.
 //! - A [`ModelFile`] holds a task's settings and arrays, with a version and a checksum.
 //!
@@ -21,14 +22,17 @@ mod encoding;
 mod error;
 mod input;
 mod lines;
+mod lookahead;
 mod model_file;
 mod output;
+pub mod table;
 mod words;
 
 pub use encoding::Encoding;
 pub use error::{Error, Result};
 pub use input::Input;
 pub use lines::{Line, Lines, MAX_LINE_BYTES};
+pub use lookahead::Lookahead;
 pub use model_file::{Element, FORMAT_VERSION, ModelFile};
 pub use output::Output;
 pub use words::{counted, quoted};

@@ -3,3 +3,4 @@
 mod lines;
 mod model_file;
 mod output;
+mod table;

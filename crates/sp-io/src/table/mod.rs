@@ -1,0 +1,24 @@
+//! Tables of text as people and spreadsheets save them: CSV, TSV and their kin.
+//!
+//! ```
+//! use sp_io::{Input, table::TableOptions};
+//!
+//! let text = "Survey of 2020\n\nname; height\nAda ; 1,65\n";
+//! let mut table = TableOptions::new().open(Input::text("people", text).lines()?)?;
+//! assert_eq!(table.columns(), ["name", "height"]);
+//!
+//! let row = table.next_row()?.unwrap();
+//! assert_eq!((row.line(), row.cell(0), row.cell(1)), (4, "Ada", "1,65"));
+//! # Ok::<(), sp_io::Error>(())
+//! ```
+
+mod layout;
+mod numbers;
+mod reader;
+mod split;
+mod writer;
+
+pub use numbers::{DecimalMark, Numbers};
+pub use reader::{MAX_COLUMNS, Record, Table, TableOptions};
+pub use split::Splitter;
+pub use writer::{as_text, from_text, join};

@@ -1,0 +1,289 @@
+//! A table's named columns, and its rows one at a time.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use csv::StringRecord;
+
+use super::layout::{self, Layout};
+use super::split::Splitter;
+use super::writer::from_text;
+use crate::{Error, Lookahead, Result, counted, quoted};
+
+/// The most columns that a table may have.
+pub const MAX_COLUMNS: usize = 1 << 20;
+const LISTED_COLUMNS: usize = 12;
+
+/// How a table is written. By default it has a header, and its separator is found out.
+#[derive(Debug, Clone, Default)]
+pub struct TableOptions {
+    separator: Option<u8>,
+    no_header: bool,
+    skip_lines: usize,
+    missing: Vec<String>,
+    expected: Vec<String>,
+}
+
+impl TableOptions {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The ASCII character between cells.
+    pub fn separator(self, separator: u8) -> Self {
+        Self { separator: Some(separator), ..self }
+    }
+
+    /// The first row is data, and the columns are named `0`, `1`, ….
+    pub fn no_header(self) -> Self {
+        Self { no_header: true, ..self }
+    }
+
+    /// Whether the first row names the columns.
+    pub fn has_header(&self) -> bool {
+        !self.no_header
+    }
+
+    /// Leaves out the first lines, whatever they hold.
+    pub fn skip_lines(self, skip_lines: usize) -> Self {
+        Self { skip_lines, ..self }
+    }
+
+    /// Reads cells with this text as empty ones. May be called again.
+    pub fn missing(mut self, token: impl Into<String>) -> Self {
+        self.missing.push(token.into());
+        self
+    }
+
+    /// Columns that the table should have. The first row that names them all is the header, and no
+    /// line after it is waited for.
+    pub fn expect(self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { expected: columns.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Reads up to the first row of data. A file with no rows at all has no columns.
+    pub fn open(&self, lines: impl Into<Lookahead>) -> Result<Table> {
+        let mut lines = lines.into();
+        skip(&mut lines, self.skip_lines)?;
+        let mut separator = self.separator;
+        // Excel's way to name the separator.
+        if let Some(&[b's', b'e', b'p', b'=', named]) = lines.peek(0)?.map(str::as_bytes) {
+            separator = separator.or(Some(named));
+            skip(&mut lines, 1)?;
+        }
+        if separator.is_some_and(|byte| !byte.is_ascii() || b"\"\r\n".contains(&byte)) {
+            let message = "a separator is an ASCII character other than a quotation mark";
+            return Err(Error::new(message).in_file(lines.name()));
+        }
+        let Layout { separator, preamble } =
+            layout::detect(&mut lines, separator, !self.no_header, &self.expected)?;
+        skip(&mut lines, preamble)?;
+        let mut table = Table {
+            lines,
+            splitter: Splitter::new(separator),
+            missing: self.missing.clone(),
+            columns: Vec::new(),
+            roles: Vec::new(),
+            first_line: 0,
+            held: None,
+            has_rows: false,
+            empty_row: None,
+        };
+        table.read_first_row(!self.no_header)?;
+        Ok(table)
+    }
+}
+
+fn skip(lines: &mut Lookahead, count: usize) -> Result<()> {
+    for _ in 0..count {
+        if lines.next_line()?.is_none() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// An open table.
+pub struct Table {
+    lines: Lookahead,
+    splitter: Splitter,
+    missing: Vec<String>,
+    columns: Vec<String>,
+    /// One for each cell of the first row.
+    roles: Vec<Role>,
+    first_line: u64,
+    /// The line of a row that the splitter holds and that has not been handed over.
+    held: Option<u64>,
+    has_rows: bool,
+    empty_row: Option<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Column,
+    /// The unnamed first column that pandas and R write.
+    RowNames,
+    Unnamed,
+}
+
+/// A row of a table, with one cell for each column.
+#[derive(Debug, Clone)]
+pub struct Record {
+    line: u64,
+    cells: StringRecord,
+}
+
+impl Record {
+    /// The line on which the row begins.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
+    /// A cell without its padding; empty if the value is missing.
+    ///
+    /// # Panics
+    /// If the table has no such column.
+    pub fn cell(&self, column: usize) -> &str {
+        &self.cells[column]
+    }
+}
+
+impl Table {
+    /// The columns' names, all different.
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    /// The place of the column of this name, or of the only one that differs just in letter case.
+    pub fn column(&self, name: &str) -> Result<usize> {
+        if let Some(place) = self.columns.iter().position(|column| column == name) {
+            return Ok(place);
+        }
+        let lower = name.trim().to_lowercase();
+        let mut alike =
+            (0..self.columns.len()).filter(|&c| self.columns[c].to_lowercase() == lower);
+        if let (Some(place), None) = (alike.next(), alike.next()) {
+            return Ok(place);
+        }
+        let known = Vec::from_iter(self.columns.iter().take(LISTED_COLUMNS).map(|c| quoted(c)));
+        let more = if self.columns.len() > LISTED_COLUMNS { ", …" } else { "" };
+        let error = self.error(self.first_line, format!("there is no column {}", quoted(name)));
+        Err(error.with_help(format!("the columns are {}{more}", known.join(", "))))
+    }
+
+    /// The next row that is not empty.
+    pub fn next_row(&mut self) -> Result<Option<Record>> {
+        let Some(line) = self.next_filled()? else { return Ok(None) };
+        let needed = self.roles.iter().rposition(|&role| role == Role::Column).map_or(0, |p| p + 1);
+        let found = self.splitter.cells().len();
+        let spills = self.splitter.cells().skip(self.roles.len()).any(|cell| !cell.is_empty());
+        // The first row may add separators at its end. In a later one, they may mean that a cell
+        // was cut in two and that the last one is empty.
+        if found < needed || spills || (found > self.roles.len() && self.has_rows) {
+            let (found, wanted, first) =
+                (counted(found, "cell"), self.roles.len(), self.first_line);
+            let message = format!("this row has {found}, but line {first} has {wanted}");
+            return Err(self.error(line, message).with_help(
+                "give every row a cell for each column, and quote cells that hold the separator; \
+                 --separator and --skip-lines say how the table is laid out",
+            ));
+        }
+        self.roles.resize(self.roles.len().max(found), Role::Unnamed);
+        let mut cells = StringRecord::with_capacity(8 * needed, needed);
+        for (place, (cell, role)) in self.splitter.cells().zip(&self.roles).enumerate() {
+            match role {
+                Role::Column if self.missing.iter().any(|token| token == cell) => {
+                    cells.push_field("")
+                }
+                Role::Column => cells.push_field(from_text(cell)),
+                Role::Unnamed if !cell.is_empty() => {
+                    let message =
+                        format!("column {} holds {}, but has no name", place + 1, quoted(cell));
+                    let help = format!(
+                        "name it on line {}; if that line is no header, pass --no-header or --skip-lines",
+                        self.first_line
+                    );
+                    return Err(self.error(line, message).with_help(help));
+                }
+                Role::Unnamed | Role::RowNames => {}
+            }
+        }
+        self.has_rows = true;
+        Ok(Some(Record { line, cells }))
+    }
+
+    /// The line of the first row that was skipped for holding separators alone. It may have been
+    /// meant as a row whose values are all missing.
+    pub fn first_empty_row(&self) -> Option<u64> {
+        self.empty_row
+    }
+
+    /// All the rows that are left.
+    pub fn rows(&mut self) -> Result<Vec<Record>> {
+        std::iter::from_fn(|| self.next_row().transpose()).collect()
+    }
+
+    /// Whether the next line can be had without waiting for a pipe or a terminal.
+    pub fn is_ready(&mut self) -> bool {
+        self.held.is_some() || self.lines.is_ready()
+    }
+
+    /// The lines underneath, for their name and their counts of bytes.
+    pub fn lines(&self) -> &Lookahead {
+        &self.lines
+    }
+
+    /// What errors call this table.
+    pub fn name(&self) -> &Path {
+        self.lines.name()
+    }
+
+    /// An error that points at a line of this table.
+    pub fn error(&self, line: u64, message: impl Into<String>) -> Error {
+        Error::new(message).at(self.name(), line)
+    }
+
+    fn next_filled(&mut self) -> Result<Option<u64>> {
+        if self.held.is_some() {
+            return Ok(self.held.take());
+        }
+        while let Some(line) = self.splitter.read(&mut self.lines)? {
+            if self.splitter.cells().any(|cell| !cell.is_empty()) {
+                return Ok(Some(line));
+            }
+            if !self.columns.is_empty() && self.splitter.cells().len() > 1 {
+                self.empty_row.get_or_insert(line);
+            }
+        }
+        Ok(None)
+    }
+
+    fn read_first_row(&mut self, header: bool) -> Result<()> {
+        let Some(line) = self.next_filled()? else { return Ok(()) };
+        self.first_line = line;
+        let width = self.splitter.cells().len();
+        if width > MAX_COLUMNS {
+            return Err(self.error(line, format!("a table has at most {MAX_COLUMNS} columns")));
+        }
+        if !header {
+            self.columns = (0..width).map(|place| place.to_string()).collect();
+            self.roles = vec![Role::Column; width];
+            self.held = Some(line);
+            return Ok(());
+        }
+        let mut seen = HashSet::new();
+        for (place, name) in self.splitter.cells().map(from_text).enumerate() {
+            if name.is_empty() {
+                self.roles.push(if place == 0 { Role::RowNames } else { Role::Unnamed });
+            } else if seen.insert(name) {
+                self.roles.push(Role::Column);
+                self.columns.push(name.to_owned());
+            } else {
+                let error = self.error(line, format!("two columns are named {}", quoted(name)));
+                return Err(error.with_help("rename one; if this row is data, pass --no-header"));
+            }
+        }
+        Ok(())
+    }
+}
