@@ -1,7 +1,10 @@
-//! One choice out of K, as in classification.
+//! Choices among labels, as in classification: one of K, or any set of them.
+
+mod label_set;
 
 use sp_core::{Error, KBest, Marginals, Quality, Result, Sample, Structure};
 
+pub use self::label_set::{LabelSet, LabelSetWorkspace};
 use crate::scores;
 use crate::softmax::{draw, greatest, softmax};
 

@@ -6,6 +6,7 @@
 //! | problem | structure |
 //! |---|---|
 //! | one class out of K | [`choice::OneOfK`] |
+//! | a set of labels, with scores for pairs | [`choice::LabelSet`] |
 //! | a label for each position of a sequence | [`chain::Chain`] |
 //! | assignment on a dense matrix | [`matching::Matching`] |
 //! | matching on a list of edges, with one link per item or several | [`matching::FertileMatching`] |

@@ -7,5 +7,6 @@ mod contract;
 mod dense;
 mod fertile;
 mod flow;
+mod label_set;
 mod reference;
 mod sums;
