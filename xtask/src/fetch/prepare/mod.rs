@@ -1,6 +1,10 @@
 //! Recipes, which turn a folder of verified upstream files into a prepared set.
 
+mod columns;
 mod hansards;
+mod libsvm;
+mod ocr;
+mod sdist;
 mod xlwa;
 
 use std::collections::BTreeMap;
@@ -15,7 +19,13 @@ type Recipe = fn(&Path, &Path) -> Result<()>;
 /// The recipe that a manifest calls `name`.
 pub fn recipe(name: &str) -> Result<Recipe> {
     Ok(match name {
+        "conll2000" => columns::conll2000,
+        "conll2002" => columns::conll2002,
+        "digits" => libsvm::digits,
         "hansards" => hansards::prepare,
+        "ocr" => ocr::prepare,
+        "scene" => libsvm::scene,
+        "unchanged" => super::copy_contents,
         "xlwa" => xlwa::prepare,
         _ => bail!("unknown recipe `{name}`\nhelp: add it to {}", file!()),
     })
