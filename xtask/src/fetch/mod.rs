@@ -50,7 +50,7 @@ impl Store {
         let manifest = Manifest::read(&self.folder.join(format!("{name}.toml")))?;
         let set = self.folder.join(name);
         if set.exists() {
-            checksum::verify_prepared(&set, &manifest.prepared).with_context(|| {
+            checksum::verify_prepared(&set, manifest.expected()).with_context(|| {
                 format!("{} has changed; delete it and fetch again", set.display())
             })?;
         } else {
@@ -75,12 +75,17 @@ impl Store {
             );
             copy_contents(&original, &staged)?;
         } else {
-            let prepare = prepare::recipe(&manifest.recipe)?;
+            let prepare = manifest.recipe.as_deref().map(prepare::recipe).transpose()?;
             download::all(&manifest.sources, &upstream, self.proxy.clone())?;
-            prepare(&upstream, &staged)?;
+            for (path, _) in manifest.unchanged() {
+                copy_contents(&upstream.join(path), &staged.join(path))?;
+            }
+            if let Some(prepare) = prepare {
+                prepare(&upstream, &staged)?;
+            }
             fs::write(staged.join("SOURCE.md"), manifest.notice())?;
         }
-        checksum::verify_prepared(&staged, &manifest.prepared)?;
+        checksum::verify_prepared(&staged, manifest.expected())?;
         fs::rename(staged, set)?;
         if upstream.exists() {
             fs::remove_dir_all(upstream)?;
@@ -99,6 +104,7 @@ fn copy_contents(from: &Path, to: &Path) -> Result<()> {
         }
     } else {
         let mut original = File::open(from).with_context(|| from.display().to_string())?;
+        fs::create_dir_all(to.parent().expect("it was joined to a folder"))?;
         io::copy(&mut original, &mut File::create(to)?)?;
     }
     Ok(())

@@ -200,18 +200,19 @@ fn the_projects_manifests_are_sound() -> Result<()> {
     assert!(!names.is_empty());
     for name in names {
         let manifest = Manifest::read(&store.folder.join(format!("{name}.toml")))?;
-        prepare::recipe(&manifest.recipe)?;
+        manifest.recipe.as_deref().map(prepare::recipe).transpose()?;
+        assert!(manifest.expected().all(|(_, sha256)| is_hex(sha256, 64)), "{name}");
         let mut paths = std::collections::HashSet::new();
         for source in &manifest.sources {
             assert!(source.url.starts_with("https://"), "{}", source.url);
-            if source.url.contains("githubusercontent") {
+            if source.url.contains("github") {
                 assert!(
-                    source.url.split('/').any(|part| is_hex(part, 40)),
+                    source.url.split(['/', '.']).any(|part| is_hex(part, 40)),
                     "{} names no commit",
                     source.url
                 );
             }
-            for (path, sha256) in &source.files {
+            for (path, sha256) in source.checksums() {
                 assert!(is_hex(sha256, 64), "{name}: {path}");
                 assert!(paths.insert(path), "{name}: two sources give {path}");
             }

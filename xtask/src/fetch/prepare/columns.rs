@@ -7,13 +7,11 @@ use anyhow::{Result, ensure};
 use encoding_rs::mem::{encode_latin1_lossy, is_str_latin1};
 
 use super::sorted_entries;
-use crate::fetch::copy_contents;
 
 const CHUNKING_TEMPLATE: &str = include_str!("../../../../datasets/conll2000-template.txt");
 
-/// Upstream's files, and our template beside them.
-pub fn conll2000(upstream: &Path, set: &Path) -> Result<()> {
-    copy_contents(upstream, set)?;
+/// Our template, beside upstream's unchanged files.
+pub fn conll2000(_upstream: &Path, set: &Path) -> Result<()> {
     Ok(fs::write(set.join("template.txt"), CHUNKING_TEMPLATE)?)
 }
 

@@ -2,20 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::read_to_string;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use flate2::read::GzDecoder;
 
-use super::sdist::{Array, member, unpickle};
+use super::archive::{Array, gzipped_member, member, unpickle};
 use crate::gzip;
 
 const TRAINING_DIGITS: usize = 1200;
 
 /// Upstream's rows end in their label.
 pub fn digits(upstream: &Path, set: &Path) -> Result<()> {
-    let table = read_to_string(GzDecoder::new(&member(upstream, "digits.csv.gz")?[..]))?;
+    let table = gzipped_member(upstream, "digits.csv.gz")?;
     let convert = |row: &str| {
         let (pixels, label) = row.rsplit_once(',')?;
         Some(line(label, pixels.split(',').map(|pixel| (pixel != "0").then_some(pixel))))

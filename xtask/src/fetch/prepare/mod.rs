@@ -1,10 +1,13 @@
 //! Recipes, which turn a folder of verified upstream files into a prepared set.
 
+mod archive;
 mod columns;
+mod graphical;
 mod hansards;
+mod images;
 mod libsvm;
+mod mot;
 mod ocr;
-mod sdist;
 mod xlwa;
 
 use std::collections::BTreeMap;
@@ -19,13 +22,18 @@ type Recipe = fn(&Path, &Path) -> Result<()>;
 /// The recipe that a manifest calls `name`.
 pub fn recipe(name: &str) -> Result<Recipe> {
     Ok(match name {
+        "bnlearn" => graphical::bnlearn,
+        "camvid" => images::camvid,
         "conll2000" => columns::conll2000,
         "conll2002" => columns::conll2002,
         "digits" => libsvm::digits,
         "hansards" => hansards::prepare,
+        "horses" => images::horses,
+        "mot15" => mot::prepare,
         "ocr" => ocr::prepare,
         "scene" => libsvm::scene,
-        "unchanged" => super::copy_contents,
+        "uai" => graphical::uai,
+        "votes" => graphical::votes,
         "xlwa" => xlwa::prepare,
         _ => bail!("unknown recipe `{name}`\nhelp: add it to {}", file!()),
     })

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Deserialize;
 
-use super::sdist::{Array, member, unpickle};
+use super::archive::{Array, member, unpickle};
 use crate::gzip;
 
 const PIXELS: usize = 16 * 8;

@@ -1,9 +1,10 @@
-//! Data inside Python source releases: a file of a `.tar.gz`, and NumPy arrays in a pickle.
+//! Data packed inside upstream files: a member of a `.tar.gz`, and NumPy arrays in a pickle.
 
-use std::io::Read;
-use std::path::Path;
+use std::io::{Read, read_to_string};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use flate2::read::GzDecoder;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_pickle::DeOptions;
@@ -13,7 +14,8 @@ use crate::gzip;
 
 /// The file whose path ends in `name`, from the one archive in `upstream`.
 pub fn member(upstream: &Path, name: &str) -> Result<Vec<u8>> {
-    let archive = sorted_entries(upstream)?.pop().context("there is no archive")?;
+    let packed = |path: &PathBuf| path.extension().is_some_and(|end| end == "gz" || end == "tgz");
+    let archive = sorted_entries(upstream)?.into_iter().find(packed).context("no archive")?;
     for entry in tar::Archive::new(gzip::open(&archive)?).entries()? {
         let mut entry = entry?;
         if entry.path()?.ends_with(name) {
@@ -23,6 +25,11 @@ pub fn member(upstream: &Path, name: &str) -> Result<Vec<u8>> {
         }
     }
     bail!("{} lacks {name}", archive.display())
+}
+
+/// The unpacked text of a member that is itself gzipped.
+pub fn gzipped_member(upstream: &Path, name: &str) -> Result<String> {
+    Ok(read_to_string(GzDecoder::new(&member(upstream, name)?[..]))?)
 }
 
 /// Reads a pickle as plain data. Nothing in it is run.
