@@ -44,6 +44,9 @@ enum Chore {
         /// The comparisons; all of them if none is given
         #[arg(value_name = "NAME")]
         names: Vec<String>,
+        /// Only check the drivers that have a small version, with no target for speed
+        #[arg(long)]
+        quick: bool,
     },
     /// Check that every crate depends only on lower layers
     Layers,
@@ -74,8 +77,9 @@ fn run(chore: Chore) -> Result<()> {
             let experiments = select(repro::EXPERIMENTS, |e| e.name, &names)?;
             table::check(&repro::run(&workspace, &experiments, size)?)
         }
-        Chore::Peers { names } => {
-            let table = peers::run(&workspace, &select(peers::COMPARISONS, |c| c.name, &names)?)?;
+        Chore::Peers { names, quick } => {
+            let all = if quick { peers::QUICK_COMPARISONS } else { peers::COMPARISONS };
+            let table = peers::run(&workspace, &select(all, |c| c.name, &names)?)?;
             println!("{table}");
             table::check(&[table])
         }

@@ -13,6 +13,8 @@ pub enum Unit {
     Seconds,
     Bytes,
     Ratio,
+    /// A plain number, with so many digits after the point.
+    Decimals(usize),
 }
 
 impl Unit {
@@ -24,6 +26,7 @@ impl Unit {
             Self::Seconds => format!("{value:.1} s"),
             Self::Bytes => format!("{:.0} MB", value / 1e6),
             Self::Ratio => format!("{value:.2}×"),
+            Self::Decimals(digits) => format!("{value:.digits$}"),
         }
     }
 
@@ -51,6 +54,11 @@ impl Figure {
 
     pub fn at_least(self, limit: f64) -> Self {
         self.within(limit..=f64::INFINITY)
+    }
+
+    /// Within `share` of the positive `target`, on either side.
+    pub fn near(self, target: f64, share: f64) -> Self {
+        self.within(target * (1.0 - share)..=target * (1.0 + share))
     }
 
     /// NaN lies in no range, not even the unbounded one.
@@ -178,6 +186,13 @@ mod tests {
         | small | 5.70% (≤ 6.00%)         | 3.00× (≥ 4.00×) MISSED | 26.0 µs |
         | large | 5.70% (1.00% to 10.00%) | 3.00×                  | 250 MB  |
         ");
+    }
+
+    #[test]
+    fn a_figure_near_a_target_may_lie_on_either_side() {
+        let near = |value| Unit::Decimals(2).of(value).near(200.0, 0.01);
+        assert_eq!(near(198.5).to_string(), "198.50 (198.00 to 202.00)");
+        assert_eq!([197.9, 201.9, 202.1].map(|value| near(value).missed()), [true, false, true]);
     }
 
     #[test]

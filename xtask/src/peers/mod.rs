@@ -2,13 +2,17 @@
 
 mod align;
 mod assignment;
+mod crfsuite;
+mod dlib;
 mod python;
+mod tag;
 
 use std::num::NonZero;
 use std::thread::available_parallelism;
 
 use anyhow::{Context, Result};
 
+use crate::repro::Size::{Full, Quick};
 use crate::table::{Cell, Figure, Table, Unit};
 use crate::workspace::Workspace;
 
@@ -22,6 +26,14 @@ pub const COMPARISONS: &[Comparison] = &[
     Comparison { name: "align", run: align::beside_eflomal },
     Comparison { name: "align-scale", run: align::on_a_larger_corpus },
     Comparison { name: "assignment", run: assignment::beside_lap_and_scipy },
+    Comparison { name: "crfsuite", run: |workspace| crfsuite::compare(workspace, Full) },
+    Comparison { name: "dlib", run: |workspace| dlib::compare(workspace, Full) },
+];
+
+/// Those that have a form for a subset of their data, which checks the drivers and not our speed.
+pub const QUICK_COMPARISONS: &[Comparison] = &[
+    Comparison { name: "crfsuite", run: |workspace| crfsuite::compare(workspace, Quick) },
+    Comparison { name: "dlib", run: |workspace| dlib::compare(workspace, Quick) },
 ];
 
 /// One figure of ours beside a peer's.
