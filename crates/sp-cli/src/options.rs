@@ -56,6 +56,15 @@ pub fn positive(text: &str) -> Result<f64, String> {
         .ok_or("expected a number above 0, such as 0.5".into())
 }
 
+/// Parses a price or a step size. Beyond this range, sums of them lose their digits or overflow.
+pub fn moderate(text: &str) -> Result<f64, String> {
+    let in_range = |x: &f64| (1e-9..=1e9).contains(x);
+    text.parse()
+        .ok()
+        .filter(in_range)
+        .ok_or("expected a number from 1e-9 to 1e9, such as 0.5".into())
+}
+
 /// Parses an option's value that must be a whole number above zero.
 pub fn count(text: &str) -> Result<usize, String> {
     text.parse().map(NonZeroUsize::get).map_err(|_| "expected a whole number above 0".into())

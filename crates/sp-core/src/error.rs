@@ -37,6 +37,9 @@ pub enum Error {
         /// The dual proves that no shorter weights separate them.
         least_norm: f64,
     },
+    /// A checkpoint is damaged, or belongs to another run; the text says which.
+    #[error("cannot resume from this checkpoint: {0}")]
+    Checkpoint(String),
     /// An error from a model or structure of the user's own.
     #[error(transparent)]
     Custom(#[from] Box<dyn std::error::Error + Send + Sync>),

@@ -1,3 +1,5 @@
+use std::fmt;
+
 use serde::Serialize;
 
 /// What a learner returns.
@@ -10,6 +12,40 @@ pub struct Fit {
     pub slacks: Vec<f64>,
     /// How training went.
     pub summary: Summary,
+    /// Where it stood after each pass; after a resume, each pass since.
+    pub history: Vec<Step>,
+}
+
+/// Where training stood after a pass.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Step {
+    /// The passes so far.
+    pub passes: usize,
+    /// The oracle calls so far.
+    pub oracle_calls: u64,
+    /// The time so far.
+    pub seconds: f64,
+    /// The objective, if the solver measured it.
+    pub objective: Option<f64>,
+    /// The lower bound, if the solver has one.
+    pub lower_bound: Option<f64>,
+    /// The error on held-out examples, if the job has some.
+    pub held_out: Option<f64>,
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "pass {}", self.passes)?;
+        let figures = [
+            ("objective", self.objective),
+            ("lower bound", self.lower_bound),
+            ("held-out error", self.held_out),
+        ];
+        figures.iter().try_for_each(|(name, value)| {
+            value.map_or(Ok(()), |value| write!(f, ", {name} {value:.5}"))
+        })
+    }
 }
 
 /// How training went.
@@ -40,9 +76,10 @@ impl Summary {
     /// Where training ended, as names and values for people to read.
     pub fn describe(&self) -> Vec<(&'static str, String)> {
         let ending = if self.converged { "converged" } else { "not converged" };
+        let caveat = if self.exact { "" } else { ", approximate" };
         let mut rows = vec![
             ("passes", format!("{}, {ending}", self.passes)),
-            ("objective", format!("{:.6}", self.objective)),
+            ("objective", format!("{:.6}{caveat}", self.objective)),
         ];
         rows.extend(self.lower_bound.map(|bound| ("lower bound", format!("{bound:.6}"))));
         rows

@@ -1,21 +1,79 @@
 use sp_core::{Error, Example, Model, Progress, Result, Silent};
 
+use crate::Checkpoint;
+
+/// Gives the error of some weights on examples that were not trained on.
+pub type HeldOut<'a> = &'a (dyn Fn(&[f64]) -> Result<f64> + Sync);
+
+/// Stores a checkpoint.
+pub type Save<'a> = &'a (dyn Fn(&Checkpoint) -> Result<()> + Sync);
+
 /// What a learner works on: a model, its examples, and who watches.
 pub struct Job<'a, M: Model> {
     pub(crate) model: &'a M,
     pub(crate) examples: Vec<&'a Example<M>>,
-    pub(crate) progress: &'a dyn Progress,
+    pub(crate) watch: Watch<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Watch<'a> {
+    pub progress: &'a dyn Progress,
+    pub held_out: Option<HeldOut<'a>>,
+    pub patience: Option<usize>,
+    pub save: Option<Save<'a>>,
+    pub saves_throughout: bool,
+    pub resume: Option<&'a Checkpoint>,
 }
 
 impl<'a, M: Model> Job<'a, M> {
     /// The examples are only borrowed, so that the folds of a cross-validation can share them.
     pub fn new(model: &'a M, examples: impl IntoIterator<Item = &'a Example<M>>) -> Self {
-        Self { model, examples: examples.into_iter().collect(), progress: &Silent }
+        let watch = Watch {
+            progress: &Silent,
+            held_out: None,
+            patience: None,
+            save: None,
+            saves_throughout: false,
+            resume: None,
+        };
+        Self { model, examples: examples.into_iter().collect(), watch }
     }
 
-    /// Reports each pass to `progress`.
-    pub fn progress(self, progress: &'a dyn Progress) -> Self {
-        Self { progress, ..self }
+    /// Reports each pass to `progress`, and asks it whether to stop.
+    pub fn progress(mut self, progress: &'a dyn Progress) -> Self {
+        self.watch.progress = progress;
+        self
+    }
+
+    /// Scores the weights after each pass, for the progress line and [`Fit::history`](crate::Fit).
+    pub fn held_out(mut self, error: HeldOut<'a>) -> Self {
+        self.watch.held_out = Some(error);
+        self
+    }
+
+    /// Stops when the held-out error has not fallen for so many passes, and returns the weights at
+    /// which it was lowest.
+    pub fn patience(mut self, passes: usize) -> Self {
+        self.watch.patience = Some(passes);
+        self
+    }
+
+    /// Calls `save` if [`Progress::should_stop`] interrupts the training.
+    pub fn checkpoint_on_stop(mut self, save: Save<'a>) -> Self {
+        self.watch.save = Some(save);
+        self
+    }
+
+    /// Calls `save` also at the end, and after as many passes as 5% of the time allows.
+    pub fn checkpoints(mut self, save: Save<'a>) -> Self {
+        self.watch.saves_throughout = true;
+        self.checkpoint_on_stop(save)
+    }
+
+    /// Goes on from a checkpoint of the same learner, λ and examples.
+    pub fn resume(mut self, checkpoint: &'a Checkpoint) -> Self {
+        self.watch.resume = Some(checkpoint);
+        self
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -26,18 +84,11 @@ impl<'a, M: Model> Job<'a, M> {
             format!("the model has {dim} weights, and the limit is {}", u32::MAX)
         } else if nonnegative.start > nonnegative.end || nonnegative.end > dim {
             format!("the non-negative weights {nonnegative:?} are not among the model's {dim}")
+        } else if self.watch.patience.is_some() && self.watch.held_out.is_none() {
+            "early stopping needs held-out examples".to_owned()
         } else {
             return Ok(());
         };
         Err(Error::Invalid(fault))
-    }
-}
-
-/// Refuses an option that is not a finite number above zero.
-pub(crate) fn positive(name: &str, value: f64) -> Result<f64> {
-    if value.is_finite() && value > 0.0 {
-        Ok(value)
-    } else {
-        Err(Error::Invalid(format!("{name} must be a positive number, not {value}")))
     }
 }

@@ -1,8 +1,9 @@
 use std::fmt;
 
-use sp_core::{MaxMargin, Result};
+use sp_core::{LogLinear, MaxMargin, Result};
 
-use crate::{Fit, Job, Perceptron, Ssvm};
+use crate::options::{Options, Tolerance};
+use crate::{Crf, CrfSolver, Fit, Job, Perceptron, Perturbed, Run, Ssvm};
 
 /// Any of the learners, for code that chooses one at run time.
 #[derive(Debug, Clone, PartialEq)]
@@ -10,69 +11,109 @@ use crate::{Fit, Job, Perceptron, Ssvm};
 pub enum Learner {
     /// The structured perceptron.
     Perceptron(Perceptron),
+    /// The conditional random field.
+    Crf(Crf),
     /// The structured SVM.
     Ssvm(Ssvm),
+    /// The perturbed argmax.
+    Perturbed(Perturbed),
+}
+
+macro_rules! with_any {
+    ($learner:expr, $name:ident => $body:expr) => {
+        match $learner {
+            Learner::Perceptron($name) => $body,
+            Learner::Crf($name) => $body,
+            Learner::Ssvm($name) => $body,
+            Learner::Perturbed($name) => $body,
+        }
+    };
 }
 
 impl Learner {
     /// Trains on `job`.
-    pub fn run<M: MaxMargin>(&self, job: &Job<M>) -> Result<Fit> {
-        match self {
-            Self::Perceptron(perceptron) => perceptron.run(job),
-            Self::Ssvm(ssvm) => ssvm.run(job),
-        }
+    pub fn run<M: MaxMargin + LogLinear>(&self, job: &Job<M>) -> Result<Fit> {
+        self.start(job)?.train()
     }
 
-    /// Trains once for each λ, and warm-starts each run from the one before; list them from large
-    /// to small. A learner that has no λ, or has been given one, is trained just once.
-    pub fn path<M: MaxMargin>(&self, job: &Job<M>, lambdas: &[f64]) -> Result<Vec<(Self, Fit)>> {
-        match self {
-            Self::Ssvm(ssvm) if ssvm.lambda.is_none() => {
-                let learners = lambdas.iter().map(|&lambda| self.with_lambda(lambda));
-                Ok(learners.zip(ssvm.path(job, lambdas)?).collect())
-            }
-            _ => Ok(vec![(self.clone(), self.run(job)?)]),
-        }
+    /// Prepares to train on `job`, for example along a path of λ.
+    pub fn start<'a, M: MaxMargin + LogLinear>(&self, job: &'a Job<'a, M>) -> Result<Run<'a>> {
+        with_any!(self, learner => learner.start(job))
     }
 
     /// Finds options that are out of range, so that a task can refuse them before any long work.
     pub fn check(&self) -> Result<()> {
-        match self {
-            Self::Perceptron(perceptron) => perceptron.check(),
-            Self::Ssvm(ssvm) => ssvm.check(),
-        }
+        with_any!(self, learner => learner.check())
+    }
+
+    /// This learner, with its unset options taken from `default`; `None` if that is of another kind.
+    pub fn or(&self, default: &Self) -> Option<Self> {
+        Some(match (self, default) {
+            (Self::Perceptron(given), Self::Perceptron(default)) => given.or(default).into(),
+            (Self::Crf(given), Self::Crf(default)) => given.or(default).into(),
+            (Self::Ssvm(given), Self::Ssvm(default)) => given.or(default).into(),
+            (Self::Perturbed(given), Self::Perturbed(default)) => given.or(default).into(),
+            _ => return None,
+        })
     }
 
     /// The same learner, stopping early enough for a comparison of settings.
     pub fn rough(&self) -> Self {
+        let (share, passes) = match self {
+            Self::Perceptron(_) => return self.clone(),
+            Self::Crf(crf) if crf.solver != Some(CrfSolver::Sgd) => (3e-3, 60),
+            _ => (0.1, 20),
+        };
+        self.changed(|options| {
+            options.max_passes = Some(options.max_passes.unwrap_or(passes).min(passes));
+            options.tolerance = Some(Tolerance::Share(share));
+        })
+    }
+
+    /// Whether its objective has a λ.
+    pub fn has_lambda(&self) -> bool {
         match self {
-            Self::Perceptron(_) => self.clone(),
-            Self::Ssvm(ssvm) => ssvm.rough().into(),
+            Self::Perceptron(_) => false,
+            Self::Ssvm(ssvm) => !ssvm.hard_margin,
+            Self::Crf(_) | Self::Perturbed(_) => true,
         }
     }
 
     /// The same learner with this λ, if it has one.
     pub fn with_lambda(&self, lambda: f64) -> Self {
-        match self {
-            Self::Perceptron(_) => self.clone(),
-            Self::Ssvm(ssvm) => ssvm.clone().lambda(lambda).into(),
-        }
+        self.changed(|options| options.lambda = self.has_lambda().then_some(lambda))
     }
 
     /// The regularisation strength, if it has been set.
     pub fn lambda(&self) -> Option<f64> {
-        match self {
-            Self::Perceptron(_) => None,
-            Self::Ssvm(ssvm) => ssvm.lambda,
-        }
+        with_any!(self, learner => learner.options.lambda).filter(|_| self.has_lambda())
     }
 
     /// The seed of the learner's random choices.
     pub fn seed(&self) -> u64 {
+        with_any!(self, learner => learner.options.seed())
+    }
+
+    /// The options beside λ that say what is minimised and how, for people to read.
+    pub fn describe(&self) -> Vec<(&'static str, String)> {
         match self {
-            Self::Perceptron(perceptron) => perceptron.seed,
-            Self::Ssvm(ssvm) => ssvm.seed,
+            Self::Crf(crf) => {
+                let solver = ("solver", crf.solver.unwrap_or_default().to_string());
+                [solver].into_iter().chain(crf.l1.map(|l1| ("l1", l1.to_string()))).collect()
+            }
+            Self::Ssvm(ssvm) => {
+                let solver = ("solver", ssvm.solver.unwrap_or_default().to_string());
+                let margin = ssvm.hard_margin.then(|| ("margin", "hard".to_owned()));
+                [solver].into_iter().chain(margin).collect()
+            }
+            Self::Perceptron(_) | Self::Perturbed(_) => Vec::new(),
         }
+    }
+
+    fn changed(&self, change: impl FnOnce(&mut Options)) -> Self {
+        let mut copy = self.clone();
+        change(with_any!(&mut copy, learner => &mut learner.options));
+        copy
     }
 }
 
@@ -81,19 +122,20 @@ impl fmt::Display for Learner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Perceptron(_) => "perceptron",
+            Self::Crf(_) => "crf",
             Self::Ssvm(_) => "ssvm",
+            Self::Perturbed(_) => "perturbed",
         })
     }
 }
 
-impl From<Perceptron> for Learner {
-    fn from(perceptron: Perceptron) -> Self {
-        Self::Perceptron(perceptron)
-    }
+macro_rules! from_each {
+    ($($kind:ident),*) => {$(
+        impl From<$kind> for Learner {
+            fn from(learner: $kind) -> Self {
+                Self::$kind(learner)
+            }
+        }
+    )*};
 }
-
-impl From<Ssvm> for Learner {
-    fn from(ssvm: Ssvm) -> Self {
-        Self::Ssvm(ssvm)
-    }
-}
+from_each!(Perceptron, Crf, Ssvm, Perturbed);

@@ -47,20 +47,33 @@
 //! # Ok::<(), sp_learn::sp_core::Error>(())
 //! ```
 
+mod averaged;
+mod checkpoint;
+mod crf;
+mod descent;
 mod fit;
 mod job;
 mod learner;
-mod parallel;
+mod options;
+mod oracle;
+mod oracles;
 mod perceptron;
+mod perturbed;
 mod select;
+mod solver;
 mod sparse;
 mod ssvm;
+mod surrogate;
 mod training_loop;
 
-pub use fit::{Fit, Summary};
-pub use job::Job;
+pub use checkpoint::Checkpoint;
+pub use crf::{Crf, CrfSolver};
+pub use fit::{Fit, Step, Summary};
+pub use job::{HeldOut, Job, Save};
 pub use learner::Learner;
 pub use perceptron::Perceptron;
+pub use perturbed::Perturbed;
 pub use select::{Fold, folds};
 pub use sp_core;
-pub use ssvm::Ssvm;
+pub use ssvm::{Ssvm, SsvmSolver};
+pub use training_loop::Run;

@@ -5,13 +5,24 @@ use sp_core::{Sink, kernels};
 const WORD: usize = u64::BITS as usize;
 
 /// Each feature occurs at most once.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct SparseVector {
     features: Vec<u32>,
     values: Vec<f64>,
 }
 
+impl FromIterator<(usize, f64)> for SparseVector {
+    fn from_iter<I: IntoIterator<Item = (usize, f64)>>(entries: I) -> Self {
+        let (features, values) = entries.into_iter().map(|(k, value)| (k as u32, value)).unzip();
+        Self { features, values }
+    }
+}
+
 impl SparseVector {
+    pub fn len(&self) -> usize {
+        self.features.len()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (usize, f64)> {
         self.features.iter().zip(&self.values).map(|(&feature, &value)| (feature as usize, value))
     }
@@ -36,7 +47,7 @@ impl SparseVector {
         kernels::dot(&self.values, &self.values)
     }
 
-    pub fn add_to(&self, scale: f64, out: &mut impl Sink) {
+    pub fn add_to(&self, scale: f64, out: &mut (impl Sink + ?Sized)) {
         for (feature, value) in self.iter() {
             out.add(feature, scale * value);
         }
@@ -65,32 +76,27 @@ impl Accumulator {
         result
     }
 
-    /// Visits the entries that are not zero, and resets them.
-    pub fn drain(&mut self, mut visit: impl FnMut(usize, f64)) {
+    /// Overwrites `vector` with the entries that are not zero, and resets them.
+    pub fn move_into(&mut self, vector: &mut SparseVector) {
+        let touched = self.touched_words.iter().map(|&word| self.touched[word].count_ones());
+        let room = touched.sum::<u32>() as usize;
+        let SparseVector { features, values } = vector;
+        features.resize(room, 0);
+        values.resize(room, 0.0);
+        let mut length = 0;
         for word in self.touched_words.drain(..) {
             let mut bits = std::mem::take(&mut self.touched[word]);
             while bits != 0 {
                 let feature = word * WORD + bits.trailing_zeros() as usize;
                 bits &= bits - 1;
                 let value = std::mem::take(&mut self.values[feature]);
-                if value != 0.0 {
-                    visit(feature, value);
-                }
+                // Zeros come at random, so they are overwritten rather than branched on.
+                (features[length], values[length]) = (feature as u32, value);
+                length += usize::from(value != 0.0);
             }
         }
-    }
-
-    /// Moves the sum into a sparse vector.
-    pub fn take(&mut self) -> SparseVector {
-        let touched = self.touched_words.iter().map(|&word| self.touched[word].count_ones());
-        let capacity = touched.sum::<u32>() as usize;
-        let (mut features, mut values) =
-            (Vec::with_capacity(capacity), Vec::with_capacity(capacity));
-        self.drain(|feature, value| {
-            features.push(feature as u32);
-            values.push(value);
-        });
-        SparseVector { features, values }
+        features.truncate(length);
+        values.truncate(length);
     }
 
     #[inline]
@@ -137,7 +143,9 @@ mod tests {
             accumulator.add(5, 0.5);
 
             let mut collected = vec![0.0; 300];
-            accumulator.take().add_to(1.0, &mut collected);
+            let mut sparse = SparseVector::default();
+            accumulator.move_into(&mut sparse);
+            sparse.add_to(1.0, &mut collected);
             assert_eq!(collected, expected);
             assert_eq!(accumulator.values, [0.0; 300]);
         }

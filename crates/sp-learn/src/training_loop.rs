@@ -1,60 +1,187 @@
-//! The one loop that owns stopping and progress. A solver only knows how to make a pass.
+//! The one loop that owns stopping, progress, held-out scoring, early stopping and checkpoints.
+//! A solver only knows how to make a pass.
 
-use std::time::Instant;
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
-use sp_core::{Error, Model, Quality, Result};
+use sp_core::{Error, Result};
 
-use crate::{Fit, Job, Summary};
+use crate::job::Watch;
+use crate::options::positive;
+use crate::oracles::Oracles;
+use crate::solver::Solver;
+use crate::{Checkpoint, Fit, Step, Summary};
 
-pub(crate) trait Solver {
-    /// Goes over the examples once.
-    fn pass(&mut self) -> Result<Pass>;
+/// Training goes on this many times longer than a checkpoint took, before the next.
+const WORK_PER_SAVE: u32 = 20;
 
-    /// The weights to return if training stops now, with their objective.
-    fn solution(&mut self) -> Result<Solution>;
+/// A learner at work on a job. It can be trained at one λ after another, each time from the last.
+pub struct Run<'a> {
+    oracles: Oracles<'a>,
+    solver: Box<dyn Solver>,
+    watch: Watch<'a>,
+    setup: Setup,
+    passes: usize,
+    best: Option<Best>,
+    /// Taken at the start, since no oracle answers once the user has asked to stop.
+    fingerprint: [f64; 4],
 }
 
-/// What one pass found.
-pub(crate) struct Pass {
-    pub oracle_calls: u64,
-    pub converged: bool,
-    /// For the progress line.
-    pub status: String,
+/// What the loop needs to know of a learner's options.
+pub(crate) struct Setup {
+    pub solver: &'static str,
+    /// λ and whatever else defines the objective.
+    pub objective: Vec<f64>,
+    pub max_passes: usize,
 }
 
-#[derive(Clone)]
-pub(crate) struct Solution {
-    pub weights: Vec<f64>,
-    pub slacks: Vec<f64>,
-    pub objective: f64,
-    pub lower_bound: Option<f64>,
-    /// How far `objective` may lie below its true value.
-    pub quality: Quality,
+/// The pass with the lowest held-out error.
+struct Best {
+    pass: usize,
+    error: f64,
+    weights: Vec<f64>,
 }
 
-pub(crate) fn train<M: Model>(
-    solver: &mut impl Solver,
-    job: &Job<M>,
-    max_passes: usize,
-) -> Result<Fit> {
-    let start = Instant::now();
-    let mut summary =
-        Summary { weights: job.model.dim(), examples: job.examples.len(), ..Summary::default() };
-    job.progress.stage("training", None);
-    while !summary.converged && summary.passes < max_passes {
-        let pass = solver.pass()?;
-        summary.passes += 1;
-        summary.oracle_calls += pass.oracle_calls;
-        summary.converged = pass.converged;
-        job.progress.status(&pass.status);
-        job.progress.advance(1);
+impl<'a> Run<'a> {
+    pub(crate) fn new(
+        mut oracles: Oracles<'a>,
+        solver: Box<dyn Solver>,
+        watch: Watch<'a>,
+        setup: Setup,
+    ) -> Result<Self> {
+        let needed = watch.save.is_some() || watch.resume.is_some();
+        let fingerprint = if needed { oracles.fingerprint()? } else { [0.0; 4] };
+        let mut run = Self { oracles, solver, watch, setup, passes: 0, best: None, fingerprint };
+        watch.resume.map_or(Ok(()), |checkpoint| run.load(checkpoint))?;
+        Ok(run)
     }
-    let Solution { weights, slacks, objective, lower_bound, quality } = solver.solution()?;
-    if !objective.is_finite() {
-        return Err(Error::Diverged);
+
+    /// Trains at another λ, warm-started from the last. Go from large to small.
+    pub fn train_at(&mut self, lambda: f64) -> Result<Fit> {
+        positive("lambda", lambda)?;
+        self.solver.set_lambda(lambda);
+        self.setup.objective[0] = lambda;
+        (self.passes, self.best) = (0, None);
+        self.train()
     }
-    let exact = quality == Quality::Exact;
-    let seconds = start.elapsed().as_secs_f64();
-    let summary = Summary { objective, lower_bound, exact, seconds, ..summary };
-    Ok(Fit { weights, slacks, summary })
+
+    /// Trains until the learner's tolerance, its cap on passes or the job's patience is reached.
+    pub fn train(&mut self) -> Result<Fit> {
+        let result = self.passes_to_the_end();
+        match result {
+            Err(Error::Interrupted) => self.save()?,
+            Ok(_) if self.watch.saves_throughout => self.save()?,
+            _ => {}
+        }
+        result
+    }
+
+    fn passes_to_the_end(&mut self) -> Result<Fit> {
+        let start = Instant::now();
+        let (mut history, mut converged, mut next_save) = (Vec::new(), false, Duration::ZERO);
+        self.watch.progress.stage("training", None);
+        while !converged && self.passes < self.setup.max_passes && !self.is_out_of_patience() {
+            let pass = self.solver.pass(&mut self.oracles)?;
+            self.passes += 1;
+            converged = pass.converged;
+            let step = Step {
+                passes: self.passes,
+                oracle_calls: self.oracles.calls,
+                objective: pass.objective,
+                lower_bound: self.solver.lower_bound(),
+                held_out: self.score_held_out()?,
+                seconds: start.elapsed().as_secs_f64(),
+            };
+            let note = pass.note.map_or(String::new(), |note| format!(", {note}"));
+            self.watch.progress.status(&format!("{step}{note}"));
+            self.watch.progress.advance(1);
+            history.push(step);
+            let now = start.elapsed();
+            if self.watch.saves_throughout && now >= next_save {
+                self.save()?;
+                next_save = now + (start.elapsed() - now) * WORK_PER_SAVE;
+            }
+        }
+        let mut fit = self.conclude(converged)?;
+        (fit.history, fit.summary.seconds) = (history, start.elapsed().as_secs_f64());
+        Ok(fit)
+    }
+
+    fn score_held_out(&mut self) -> Result<Option<f64>> {
+        let Some(held_out) = self.watch.held_out else { return Ok(None) };
+        let weights = self.solver.weights();
+        let error = held_out(&weights)?;
+        if self.watch.patience.is_some() && self.best.as_ref().is_none_or(|b| error < b.error) {
+            self.best = Some(Best { pass: self.passes, error, weights });
+        }
+        Ok(Some(error))
+    }
+
+    fn is_out_of_patience(&self) -> bool {
+        let waited = self.best.as_ref().map(|best| self.passes.saturating_sub(best.pass));
+        waited.zip(self.watch.patience).is_some_and(|(waited, patience)| waited >= patience)
+    }
+
+    fn conclude(&mut self, converged: bool) -> Result<Fit> {
+        let earlier = self.best.as_ref().filter(|best| best.pass < self.passes);
+        let weights = earlier.map_or_else(|| self.solver.weights(), |best| best.weights.clone());
+        let losses = self.oracles.measure(&weights)?;
+        let lower_bound = self.solver.lower_bound();
+        let objective = self.solver.objective(&weights, &losses)?;
+        if !objective.is_finite() {
+            return Err(Error::Diverged);
+        }
+        let summary = Summary {
+            // An inexact oracle may overlook violations that earlier answers prove.
+            objective: lower_bound.map_or(objective, |bound| objective.max(bound)),
+            lower_bound,
+            exact: losses.exact,
+            converged: converged && earlier.is_none(),
+            passes: self.passes,
+            oracle_calls: self.oracles.calls,
+            weights: weights.len(),
+            examples: losses.values.len(),
+            seconds: 0.0,
+        };
+        Ok(Fit { weights, slacks: losses.values, summary, history: Vec::new() })
+    }
+
+    fn save(&self) -> Result<()> {
+        let Some(save) = self.watch.save else { return Ok(()) };
+        let mut checkpoint = Checkpoint::new(self.setup.solver, BTreeMap::new());
+        checkpoint.put("objective", self.setup.objective.clone());
+        checkpoint.put("fingerprint", self.fingerprint);
+        checkpoint.put("progress", [self.passes as f64, self.oracles.calls as f64]);
+        if let Some(best) = &self.best {
+            checkpoint.put("best", [best.pass as f64, best.error]);
+            checkpoint.put("best.weights", best.weights.clone());
+        }
+        self.solver.save(&mut checkpoint);
+        save(&checkpoint)
+    }
+
+    fn load(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        let (ours, theirs) = (self.setup.solver, checkpoint.solver.escape_debug());
+        let differs = |(a, b): (&f64, f64)| (a - b).abs() > 1e-9 * a.abs().max(b.abs());
+        let mismatch = if checkpoint.solver != ours {
+            Some(format!("it is of {theirs}, and this run is of {ours}"))
+        } else if self.fingerprint.iter().zip(checkpoint.numbers::<4>("fingerprint")?).any(differs)
+        {
+            Some("it is of other examples, features or losses".to_owned())
+        } else if checkpoint.list("objective")? != self.setup.objective {
+            Some("it is of another lambda, or other options of the learner".to_owned())
+        } else {
+            None
+        };
+        mismatch.map_or(Ok(()), |why| Err(Error::Checkpoint(why)))?;
+        let [passes, calls] = checkpoint.numbers("progress")?;
+        (self.passes, self.oracles.calls) = (passes as usize, calls as u64);
+        if self.watch.patience.is_some() && checkpoint.arrays.contains_key("best") {
+            let ([pass, error], mut weights) =
+                (checkpoint.numbers("best")?, vec![0.0; self.oracles.dim]);
+            checkpoint.read("best.weights", &mut weights)?;
+            self.best = Some(Best { pass: pass as usize, error, weights });
+        }
+        self.solver.load(checkpoint)
+    }
 }

@@ -11,11 +11,12 @@
 //! ```
 
 pub mod align;
-mod stored_summary;
+mod training;
 
 pub use sp_core;
 pub use sp_io::{self, Encoding, Error, Input, Result};
 pub use sp_learn;
+pub use training::Training;
 
 #[cfg(test)]
 fn seeded(cases: u32) -> proptest::test_runner::Config {

@@ -4,8 +4,8 @@
 use std::iter::once;
 
 use anyhow::{Context, Result};
+use sp_tasks::Training;
 use sp_tasks::align::{Aligner, AlignerBuilder, FeatureGroup, Pairs, Scores, read_pairs};
-use sp_tasks::sp_learn::{Perceptron, Ssvm};
 
 use super::Size;
 use crate::table::Table;
@@ -88,7 +88,7 @@ struct Splits {
     set: &'static Set,
     train: Pairs,
     test: Pairs,
-    builder: AlignerBuilder<'static>,
+    builder: AlignerBuilder,
 }
 
 impl Splits {
@@ -105,7 +105,7 @@ impl Splits {
 
     /// Trains on `train` with the learners that `sp align train` chooses from, and scores the test.
     fn score(&self, builder: &AlignerBuilder, train: &Pairs) -> Result<Scores> {
-        let aligner = builder.fit_best(train, [Ssvm::new().into(), Perceptron::new().into()])?;
+        let aligner = builder.fit(train, Training::new())?;
         let gold = self.test.links().context("the test pairs have no links")?;
         let mut scores = Scores::default();
         for (gold, predicted) in gold.iter().zip(aligner.align_pairs(self.test.pairs())?) {

@@ -1,5 +1,5 @@
 use sp_io::{Output, Result};
-use sp_learn::{Learner, Perceptron, Ssvm};
+use sp_tasks::Training;
 use sp_tasks::align::draw::{Drawing, TEXT_LEGEND};
 use sp_tasks::align::{Aligner, Link, Scores, demo};
 
@@ -19,10 +19,8 @@ pub fn demo(out: &mut Output) -> Result<()> {
     )?;
     out.flush()?;
     let bar = Bar::new();
-    let builder =
-        Aligner::builder().corpus(demo::corpus()).corpus(demo::test_text()).progress(&bar);
-    let aligner =
-        builder.fit_best(&train, [Learner::from(Ssvm::new()), Perceptron::new().into()])?;
+    let builder = Aligner::builder().corpus(demo::corpus()).corpus(demo::test_text());
+    let aligner = builder.fit(&train, Training::new().progress(&bar))?;
     drop(bar);
 
     let mut scores = Scores::default();

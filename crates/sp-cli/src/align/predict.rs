@@ -25,7 +25,7 @@ pub struct Predict {
     /// The model file that `train` wrote
     #[arg(long, short, value_name = "FILE")]
     model: PathBuf,
-    /// Write each link with its score, as `3-4:1.250`; higher is surer
+    /// Write each link with its score, as `3-4:1.250`; higher is surer, and a CRF gives probabilities
     #[arg(long, conflicts_with = "draw")]
     scores: bool,
     /// Draw each alignment as a grid, in place of its line of links

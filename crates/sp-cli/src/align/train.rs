@@ -6,8 +6,7 @@ use sp_tasks::align::{self, Aligner, Dictionary, PairSource, Pairs};
 
 use super::{LinkOptions, PairFiles};
 use crate::Failure;
-use crate::options::{TextOptions, count, positive};
-use crate::progress::Bar;
+use crate::options::{TextOptions, count, moderate};
 use crate::training::{TrainOptions, set};
 
 #[derive(Args)]
@@ -20,6 +19,12 @@ pub struct Train {
     links: Option<PathBuf>,
     #[command(flatten)]
     link_options: LinkOptions,
+    /// Held-out pairs on which to choose settings, in place of cross-validation
+    #[arg(long, value_name = "PAIRS", requires_all = ["links", "dev_links"])]
+    dev: Option<PathBuf>,
+    /// Their gold links
+    #[arg(long, value_name = "FILE", requires = "dev")]
+    dev_links: Option<PathBuf>,
     /// More pairs, without links; may be repeated. Include the text that you will align
     #[arg(long, value_name = "PAIRS")]
     corpus: Vec<PathBuf>,
@@ -33,7 +38,7 @@ pub struct Train {
     #[arg(long, value_name = "N", value_parser = count)]
     max_fertility: Option<usize>,
     /// What a missed link costs in training, where a wrong one costs 1 [default: by cross-validation]
-    #[arg(long, value_name = "P", value_parser = positive, allow_negative_numbers = true)]
+    #[arg(long, value_name = "P", value_parser = moderate, allow_negative_numbers = true)]
     missed_price: Option<f64>,
     #[command(flatten)]
     text: TextOptions,
@@ -44,12 +49,11 @@ pub struct Train {
 impl Train {
     pub fn run(self) -> Result<(), Failure> {
         let inputs = self.pairs.paths().chain(&self.links).chain(&self.dictionary);
-        let learners =
-            self.options.prepare(inputs.chain(&self.corpus).chain(&self.corpus_files))?;
+        let inputs = inputs.chain(&self.dev).chain(&self.dev_links);
+        let session = self.options.prepare(inputs.chain(&self.corpus).chain(&self.corpus_files))?;
         let encoding = self.text.encoding;
 
-        let bar = Bar::new();
-        let mut builder = Aligner::builder().progress(&bar);
+        let mut builder = Aligner::builder();
         let text = self.pairs.source(encoding);
         let pairs = match &self.links {
             Some(links) => {
@@ -70,15 +74,17 @@ impl Train {
         for corpus in self.corpus.iter().map(PairSource::from).chain(two_files) {
             builder = builder.corpus(corpus.encoding(encoding));
         }
+        if let Some((pairs, links)) = self.dev.as_ref().zip(self.dev_links.as_ref()) {
+            let pairs = align::read_pairs(PairSource::from(pairs).encoding(encoding))?;
+            builder = builder.dev(pairs.with_links(self.link_options.source(links, encoding))?);
+        }
         if let Some(path) = &self.dictionary {
             builder = builder.dictionary(Dictionary::read(Input::from(path).encoding(encoding))?);
         }
         builder = set(builder, self.max_fertility, |builder, links| builder.max_fertility(links));
         builder = set(builder, self.missed_price, |builder, price| builder.missed_price(price));
-        let aligner = builder.fit_best(&pairs, learners)?;
-        drop(bar);
-
+        let aligner = builder.fit(&pairs, session.training())?;
         aligner.save(&self.options.model)?;
-        Ok(self.options.report(&aligner.describe(), aligner.summary())?)
+        Ok(session.finish(&aligner.describe(), aligner.summary())?)
     }
 }

@@ -1,142 +1,68 @@
-//! Block-coordinate Frank–Wolfe on the structured SVM's dual (Lacoste-Julien et al., 2013).
+//! Block-coordinate Frank–Wolfe on the structured SVM's dual (Lacoste-Julien et al., 2013), with
+//! pairwise steps, gap sampling and cached answers (Osokin et al., 2016).
 //! One oracle call a step; the step size has a closed form, so there is nothing to tune.
 
-use std::borrow::Borrow;
+use rand::RngExt;
+use sp_core::{Result, Weights};
 
-use rand::SeedableRng;
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::seq::SliceRandom;
-use sp_core::{Error, MaxMargin, Result, Weights, kernels};
+use super::dual::Dual;
+use super::dual_solver::Method;
+use crate::options::Tolerance;
+use crate::oracles::{Oracles, mean};
+use crate::solver::penalty;
 
-use super::dual_weights::DualWeights;
-use super::working_set::WorkingSet;
-use super::{Tolerance, primal};
-use crate::Job;
-use crate::parallel::{Scratch, mean};
-use crate::sparse::Accumulator;
-use crate::training_loop::{Pass, Solution, Solver};
+/// A gap is stale once the weights move, so every example is visited at least this often.
+const FULL_PASS_EVERY: usize = 4;
 
-/// Sweeps over the cached answers after each pass of the oracle.
-const MAX_CACHED_SWEEPS: usize = 3;
-
-pub(super) struct FrankWolfe<'a, M: MaxMargin> {
-    job: &'a Job<'a, M>,
-    tolerance: Tolerance,
-    lambda: f64,
-    weights: DualWeights,
-    blocks: Vec<WorkingSet>,
+#[derive(Default)]
+pub(super) struct FrankWolfe {
     /// Each block's gap at its last visit.
     gaps: Vec<f64>,
-    /// The objective at the present weights, if it has been measured.
-    measured: Option<Solution>,
-    order: Vec<usize>,
-    rng: Xoshiro256PlusPlus,
-    scratch: Scratch<M>,
-    accumulator: Accumulator,
+    passes: usize,
 }
 
-impl<'a, M: MaxMargin> FrankWolfe<'a, M> {
-    /// Starts at λ = ∞, where zero weights are optimal.
-    pub fn new(job: &'a Job<'a, M>, tolerance: Tolerance, seed: u64) -> Self {
-        let (model, examples) = (job.model, &job.examples);
-        let gold_losses = examples.iter().map(|(x, gold)| model.loss(x, gold, gold.borrow()));
-        Self {
-            job,
-            tolerance,
-            lambda: f64::INFINITY,
-            weights: DualWeights::zero(model.dim(), model.nonnegative()),
-            blocks: gold_losses.map(WorkingSet::new).collect(),
-            gaps: vec![0.0; examples.len()],
-            measured: None,
-            order: (0..examples.len()).collect(),
-            rng: Xoshiro256PlusPlus::seed_from_u64(seed),
-            scratch: Scratch::default(),
-            accumulator: Accumulator::new(model.dim()),
+impl FrankWolfe {
+    /// An example's chance of a visit grows with its gap.
+    fn sample(&self, oracles: &Oracles) -> Vec<usize> {
+        let mut order = oracles.shuffled();
+        if !self.passes.is_multiple_of(FULL_PASS_EVERY) {
+            let (mut rng, typical) = (oracles.rng(), mean(&self.gaps));
+            order.retain(|&example| self.gaps[example] >= rng.random_range(-0.15..0.35) * typical);
         }
+        order
     }
+}
 
-    /// Keeps the cached answers, and when λ falls, the weights too.
-    pub fn set_lambda(&mut self, lambda: f64) {
-        if lambda < self.lambda {
-            self.blocks.iter_mut().for_each(|block| block.shrink(lambda / self.lambda));
-        } else {
-            self.weights.scale(self.lambda / lambda);
-        }
-        self.lambda = lambda;
-        self.measured = None;
-    }
-
-    fn rate(&self) -> f64 {
-        1.0 / (self.lambda * self.blocks.len() as f64)
-    }
-
-    fn dual(&self) -> f64 {
-        let loss: f64 = self.blocks.iter().map(WorkingSet::expected_loss).sum();
-        let weights = self.weights.get();
-        loss / self.blocks.len() as f64 - self.lambda / 2.0 * kernels::dot(weights, weights)
-    }
-
-    fn oracle_pass(&mut self) -> Result<()> {
-        let (model, rate) = (self.job.model, self.rate());
-        self.order.shuffle(&mut self.rng);
-        for &index in &self.order {
-            let (x, gold) = self.job.examples[index];
-            let Scratch { workspace, output } = &mut self.scratch;
-            model.most_violated(Weights::new(self.weights.get()), x, gold, workspace, output)?;
-            model.feature_difference(x, gold.borrow(), output, workspace, &mut self.accumulator);
-            let direction = self.accumulator.take();
-            if !direction.squared_norm().is_finite() {
-                return Err(Error::Diverged);
+impl Method for FrankWolfe {
+    fn pass(
+        &mut self,
+        dual: &mut Dual,
+        oracles: &mut Oracles,
+        tolerance: Tolerance,
+    ) -> Result<Option<f64>> {
+        self.gaps.resize(oracles.examples(), 0.0);
+        for batch in self.sample(oracles).chunks(oracles.online_batch()) {
+            for answer in oracles.ask(Weights::new(dual.weights()), batch)? {
+                let plane = Some((&answer.direction, answer.offset));
+                self.gaps[answer.example] = dual.improve(answer.example, plane);
             }
-            let answer = Some((direction, model.loss(x, gold, output)));
-            self.gaps[index] =
-                self.blocks[index].improve(answer, &mut self.weights, rate, &mut self.accumulator);
         }
-        Ok(())
-    }
-
-    /// Returns the mean gap that the cached answers show.
-    fn cached_sweep(&mut self) -> f64 {
-        let rate = self.rate();
-        self.order.shuffle(&mut self.rng);
-        let improve = |&index: &usize| {
-            self.blocks[index].improve(None, &mut self.weights, rate, &mut self.accumulator)
-        };
-        self.order.iter().map(improve).sum::<f64>() / self.order.len() as f64
-    }
-}
-
-impl<M: MaxMargin> Solver for FrankWolfe<'_, M> {
-    fn pass(&mut self) -> Result<Pass> {
-        self.measured = None;
-        self.oracle_pass()?;
+        self.passes += 1;
         // These gaps belong to weights that have since moved, so they only say when to measure.
-        let mut gap = mean(&self.gaps);
-        for _ in 0..MAX_CACHED_SWEEPS {
-            if self.cached_sweep() < 0.25 * gap {
-                break;
-            }
+        let gap = mean(&self.gaps);
+        let (share, sweeps) = if oracles.slow { (0.05, 30) } else { (0.25, 3) };
+        dual.polish(share * gap, sweeps, &mut oracles.rng());
+        if gap > 1.5 * tolerance.at(dual.value() + gap) {
+            return Ok(None);
         }
-        let dual = self.dual();
-        if !(dual + gap).is_finite() {
-            return Err(Error::Diverged);
-        }
-        let mut converged = false;
-        if gap <= 1.5 * self.tolerance.allowed_gap(dual + gap) {
-            let solution = self.solution()?;
-            gap = solution.objective - dual;
-            converged = gap <= self.tolerance.allowed_gap(solution.objective);
-            self.measured = Some(solution);
-        }
-        let status = format!("lower bound {dual:.5}, gap {gap:.2e}");
-        Ok(Pass { oracle_calls: self.order.len() as u64, converged, status })
+        Ok(Some(penalty(dual.lambda(), dual.weights()) + oracles.measure(dual.weights())?.mean()))
     }
 
-    fn solution(&mut self) -> Result<Solution> {
-        if let Some(solution) = self.measured.take() {
-            return Ok(solution);
-        }
-        let solution = primal::evaluate(self.job, self.lambda, self.weights.get().to_vec())?;
-        Ok(Solution { lower_bound: Some(self.dual()), ..solution })
+    fn weights<'a>(&'a self, dual: &'a Dual) -> &'a [f64] {
+        dual.weights()
+    }
+
+    fn forget_objectives(&mut self) {
+        self.passes = 0;
     }
 }

@@ -1,123 +1,145 @@
 //! The margin-rescaled structured SVM:
 //! minimise `λ/2 ‖w‖² + meanᵢ max_y [loss(yᵢ, y) + w·φ(xᵢ, y) − w·φ(xᵢ, yᵢ)]`.
 
+mod answer_cache;
+mod dual;
+mod dual_solver;
 mod dual_weights;
 mod frank_wolfe;
-mod primal;
+mod hard_margin;
+mod n_slack;
+mod one_slack;
 mod working_set;
 
-use sp_core::{Example, MaxMargin, Result};
+use std::fmt;
 
+use sp_core::{Error, MaxMargin, Result};
+
+use self::dual::Dual;
+use self::dual_solver::{DualSolver, Method};
 use self::frank_wolfe::FrankWolfe;
-use crate::job::positive;
-use crate::training_loop::train;
-use crate::{Fit, Job};
+use self::hard_margin::HardMargin;
+use self::n_slack::NSlack;
+use self::one_slack::OneSlack;
+use crate::descent::{Descent, Steps};
+use crate::options::{Options, learner_methods, objective_methods};
+use crate::oracles::{Oracles, mean};
+use crate::solver::Solver;
+use crate::surrogate::Hinge;
+use crate::training_loop::Setup;
+use crate::{Job, Run};
 
-const DEFAULT_LAMBDA: f64 = 0.01;
-const DEFAULT_MAX_PASSES: usize = 200;
-
-/// The structured SVM, trained by block-coordinate Frank–Wolfe.
+/// The structured SVM. By default it stops at a duality gap of 1% of the objective, or after 200
+/// passes (2,000 for the solvers that take one step a pass).
 ///
-/// The result's `objective − lower_bound` is a certified duality gap when its oracle is exact.
-#[derive(Debug, Clone, PartialEq)]
+/// The result's `objective − lower_bound` is a certified gap when the result is `exact`.
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Ssvm {
-    pub(crate) lambda: Option<f64>,
-    tolerance: Tolerance,
-    max_passes: Option<usize>,
-    pub(crate) seed: u64,
+    pub(crate) options: Options,
+    pub(crate) solver: Option<SsvmSolver>,
+    pub(crate) hard_margin: bool,
 }
 
-/// The duality gap at which to stop.
-#[derive(Debug, Clone, Copy, PartialEq)]
-enum Tolerance {
-    Absolute(f64),
-    ShareOfObjective(f64),
+/// How the structured SVM's objective is minimised.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SsvmSolver {
+    /// Block-coordinate Frank–Wolfe with pairwise steps. It needs the fewest oracle calls.
+    #[default]
+    FrankWolfe,
+    /// Cutting planes with a working set for each example (n-slack).
+    CuttingPlane,
+    /// Cutting planes with one working set for the mean over all examples (1-slack).
+    OneSlack,
+    /// Averaged stochastic subgradient descent. It needs the least memory, and gives no bound.
+    Subgradient,
+    /// Averaged subgradient descent with one step a pass. It gives no bound.
+    BatchSubgradient,
 }
 
-impl Tolerance {
-    fn allowed_gap(self, objective: f64) -> f64 {
-        // Below this, a gap is rounding error, and asking for it would never end.
-        let noise = 1e-12 * (1.0 + objective.abs());
-        noise.max(match self {
-            Self::Absolute(gap) => gap,
-            Self::ShareOfObjective(share) => share * objective,
-        })
+impl SsvmSolver {
+    fn name(self) -> &'static str {
+        match self {
+            Self::FrankWolfe => "frank-wolfe",
+            Self::CuttingPlane => "cutting-plane",
+            Self::OneSlack => "one-slack",
+            Self::Subgradient => "subgradient",
+            Self::BatchSubgradient => "batch-subgradient",
+        }
     }
 }
 
-impl Default for Ssvm {
-    fn default() -> Self {
-        Self {
-            lambda: None,
-            tolerance: Tolerance::ShareOfObjective(0.01),
-            max_passes: None,
-            seed: 0,
-        }
+/// The solver's name on the command line.
+impl fmt::Display for SsvmSolver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
     }
 }
 
 impl Ssvm {
-    /// Stops at a gap of 1% of the objective, or after 200 passes. λ is left to the task, and is
-    /// 0.01 without one.
-    pub fn new() -> Self {
-        Self::default()
+    learner_methods!(MaxMargin);
+    objective_methods!();
+
+    /// The default is [`SsvmSolver::FrankWolfe`].
+    pub fn solver(self, solver: SsvmSolver) -> Self {
+        Self { solver: Some(solver), ..self }
     }
 
-    /// The strength of the penalty `λ/2 ‖w‖²`, beside the *mean* hinge loss.
-    pub fn lambda(self, lambda: f64) -> Self {
-        Self { lambda: Some(lambda), ..self }
+    /// Minimises `‖w‖²/2` among the weights that give every example its margin, to within 0.001.
+    /// There is no λ. If the passes find no such weights, the error is [`Error::Inseparable`].
+    pub fn hard_margin(self) -> Self {
+        Self { hard_margin: true, ..self }
     }
 
-    /// Stops once the duality gap is at most `gap`, and lifts the default cap on passes.
-    pub fn tolerance(self, gap: f64) -> Self {
-        Self { tolerance: Tolerance::Absolute(gap), ..self }
-    }
-
-    /// The most passes over the examples.
-    pub fn max_passes(self, max_passes: usize) -> Self {
-        Self { max_passes: Some(max_passes), ..self }
-    }
-
-    /// Seeds the order of the examples.
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
-    }
-
-    /// Trains `model` on `examples`.
-    pub fn fit<M: MaxMargin>(&self, model: &M, examples: &[Example<M>]) -> Result<Fit> {
-        self.run(&Job::new(model, examples))
-    }
-
-    /// Trains on `job`.
-    pub fn run<M: MaxMargin>(&self, job: &Job<M>) -> Result<Fit> {
-        let mut fits = self.path(job, &[self.lambda.unwrap_or(DEFAULT_LAMBDA)])?;
-        Ok(fits.remove(0))
-    }
-
-    pub(crate) fn path<M: MaxMargin>(&self, job: &Job<M>, lambdas: &[f64]) -> Result<Vec<Fit>> {
-        job.check()?;
-        self.check()?;
-        let max_passes = match self.tolerance {
-            Tolerance::Absolute(_) => usize::MAX,
-            Tolerance::ShareOfObjective(_) => DEFAULT_MAX_PASSES,
-        };
-        let mut solver = FrankWolfe::new(job, self.tolerance, self.seed);
-        let fit = |&lambda| {
-            solver.set_lambda(positive("lambda", lambda)?);
-            train(&mut solver, job, self.max_passes.unwrap_or(max_passes))
-        };
-        lambdas.iter().map(fit).collect()
+    pub(crate) fn or(&self, default: &Self) -> Self {
+        if self.hard_margin {
+            return self.clone();
+        }
+        let solver = self.solver.or(default.solver);
+        let mut default_options = default.options.clone();
+        // One solver's passes say nothing of another's.
+        if solver.unwrap_or_default() != default.solver.unwrap_or_default() {
+            default_options.max_passes = None;
+        }
+        Self { options: self.options.or(&default_options), solver, hard_margin: false }
     }
 
     pub(crate) fn check(&self) -> Result<()> {
-        if let Tolerance::Absolute(gap) = self.tolerance {
-            positive("the tolerance", gap)?;
+        use SsvmSolver::{BatchSubgradient, Subgradient};
+        if self.hard_margin && matches!(self.solver, Some(Subgradient | BatchSubgradient)) {
+            return Err(Error::Invalid("subgradient descent cannot reach a hard margin".into()));
         }
-        positive("lambda", self.lambda.unwrap_or(DEFAULT_LAMBDA)).map(drop)
+        self.options.check()
     }
 
-    pub(crate) fn rough(&self) -> Self {
-        let max_passes = Some(self.max_passes.unwrap_or(usize::MAX).min(20));
-        Self { tolerance: Tolerance::ShareOfObjective(0.1), max_passes, ..self.clone() }
+    /// Prepares to train on `job`.
+    pub fn start<'a, M: MaxMargin>(&self, job: &'a Job<'a, M>) -> Result<Run<'a>> {
+        self.check()?;
+        let oracles = Oracles::new(job, Hinge, self.options.seed())?;
+        let kind = self.solver.unwrap_or_default();
+        let one_step = matches!(kind, SsvmSolver::OneSlack | SsvmSolver::BatchSubgradient);
+        let max_passes = match self.options.max_passes(if one_step { 2000 } else { 200 }) {
+            // On data that can barely be separated, it would never end.
+            usize::MAX if self.hard_margin => 20_000,
+            passes => passes,
+        };
+        let lambda = if self.hard_margin { 0.0 } else { self.options.lambda() };
+        let setup = Setup { solver: kind.name(), objective: vec![lambda], max_passes };
+        let solver = self.build(kind, &oracles);
+        Run::new(oracles, solver, job.watch, setup)
+    }
+
+    fn build(&self, kind: SsvmSolver, oracles: &Oracles) -> Box<dyn Solver> {
+        let (lambda, tolerance) = (self.options.lambda(), self.options.tolerance(0.01));
+        let descent = |steps| Box::new(Descent::new(oracles, steps, lambda, tolerance));
+        let (method, floors): (Box<dyn Method>, _) = match kind {
+            SsvmSolver::Subgradient => return descent(Steps::PerExample),
+            SsvmSolver::BatchSubgradient => return descent(Steps::PerPass),
+            SsvmSolver::FrankWolfe => (Box::new(FrankWolfe::default()), oracles.floors.clone()),
+            SsvmSolver::CuttingPlane => (Box::new(NSlack::default()), oracles.floors.clone()),
+            SsvmSolver::OneSlack => (Box::new(OneSlack::default()), vec![mean(&oracles.floors)]),
+        };
+        let solver = DualSolver { dual: Dual::new(oracles, &floors, lambda), method, tolerance };
+        if self.hard_margin { Box::new(HardMargin::new(solver, oracles)) } else { Box::new(solver) }
     }
 }

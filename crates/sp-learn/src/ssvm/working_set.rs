@@ -1,6 +1,6 @@
-//! One example's block of the structured SVM's dual, kept as a mixture of the oracle's answers.
+//! One block of the structured SVM's dual, kept as a mixture of the oracle's answers.
 //!
-//! Each answer `y` is a plane `loss(y) − w·ψ(y)` under the example's hinge, with
+//! Each answer `y` is a plane `loss(y) − w·ψ(y)` under the block's hinge, with
 //! `ψ(y) = φ(gold) − φ(y)`. A pairwise step moves share from the lowest plane in use to the highest
 //! (Osokin et al., 2016). The planes' products are kept, so that further steps cost O(planes) and
 //! the weights are touched once a visit.
@@ -8,11 +8,16 @@
 use super::dual_weights::DualWeights;
 use crate::sparse::{Accumulator, SparseVector};
 
-/// Bounds the memory of a block. Past it, the two planes of least share become one.
-const MAX_PLANES: usize = 24;
-/// A plane without share is dropped after this many visits.
-const MAX_IDLE_VISITS: u8 = 4;
-const MAX_STEPS_A_VISIT: usize = 16;
+pub(super) struct Limits {
+    /// Past so many planes, or so many entries in them, the two of least share become one.
+    pub planes: usize,
+    pub entries: usize,
+    /// A plane without share is dropped after this many visits.
+    pub idle_visits: u8,
+    /// A visit ends after so many steps, or when their slope has fallen to this share of the first.
+    pub steps: usize,
+    pub slope: f64,
+}
 
 struct Plane {
     direction: SparseVector,
@@ -22,6 +27,9 @@ struct Plane {
     idle_visits: u8,
     /// `direction · direction` of every plane of the block, in order.
     products: Vec<f64>,
+    /// During a visit: the plane's value at the weights, and the change of its share.
+    height: f64,
+    change: f64,
 }
 
 pub(super) struct WorkingSet {
@@ -32,15 +40,18 @@ pub(super) struct WorkingSet {
 impl WorkingSet {
     /// The block that adds nothing to the weights.
     pub fn new(gold_loss: f64) -> Self {
-        let direction = SparseVector::default();
-        let gold =
-            Plane { direction, loss: gold_loss, share: 1.0, idle_visits: 0, products: vec![0.0] };
-        Self { planes: vec![gold] }
+        let mut set = Self { planes: Vec::new() };
+        set.push(SparseVector::default(), gold_loss, 1.0, &mut Accumulator::new(0));
+        set
     }
 
     /// `Σ α loss`.
     pub fn expected_loss(&self) -> f64 {
         self.planes.iter().map(|plane| plane.share * plane.loss).sum()
+    }
+
+    pub fn is_saturated(&self) -> bool {
+        self.planes[0].share < 0.01
     }
 
     /// Multiplies the block's part of the weights by `factor ≤ 1`, giving the rest to the gold.
@@ -49,100 +60,122 @@ impl WorkingSet {
         self.planes[0].share += 1.0 - factor;
     }
 
+    /// The direction, loss and share of the one plane that could replace all but the gold's.
+    pub fn mixture(&self, scratch: &mut Accumulator) -> (SparseVector, f64, f64) {
+        mix(&self.planes[1..], scratch)
+    }
+
+    /// Gives a new block a [`Self::mixture`].
+    pub fn restore(
+        &mut self,
+        direction: SparseVector,
+        loss: f64,
+        share: f64,
+        scratch: &mut Accumulator,
+    ) {
+        if share > 0.0 {
+            self.planes[0].share -= share;
+            self.push(direction, loss, share, scratch);
+        }
+    }
+
     /// Raises the dual on this block, and returns the block's gap as it was before.
     ///
     /// `answer` is a new plane's ψ and loss. `rate` is `1 / λn`, and `scratch` is empty.
     pub fn improve(
         &mut self,
-        answer: Option<(SparseVector, f64)>,
+        answer: Option<(&SparseVector, f64)>,
         weights: &mut DualWeights,
         rate: f64,
+        limits: &Limits,
         scratch: &mut Accumulator,
     ) -> f64 {
-        let height = |direction: &SparseVector, loss: f64| loss - direction.dot(weights.get());
-        if answer.is_some() && self.planes.len() == MAX_PLANES {
-            self.make_room(scratch);
+        if answer.is_some() {
+            self.make_room(limits, scratch);
         }
-        let mut heights = [f64::NEG_INFINITY; MAX_PLANES];
-        for (slot, plane) in heights.iter_mut().zip(&self.planes) {
-            *slot = height(&plane.direction, plane.loss);
+        let mut highest = f64::NEG_INFINITY;
+        for plane in &mut self.planes {
+            plane.height = plane.loss - plane.direction.dot(weights.get());
+            highest = highest.max(plane.height);
         }
-        let mut highest = heights.into_iter().fold(f64::NEG_INFINITY, f64::max);
         if let Some((direction, loss)) = answer {
-            let new_height = height(&direction, loss);
-            // Also keeps out a plane that is already here, but for rounding.
-            if new_height > highest + 1e-13 * (1.0 + highest.abs()) {
-                (heights[self.planes.len()], highest) = (new_height, new_height);
-                self.push(direction, loss, 0.0, scratch);
+            let height = loss - direction.dot(weights.get());
+            highest = highest.max(height);
+            if !self.planes.iter().any(|plane| plane.loss == loss && plane.direction == *direction)
+            {
+                self.push(direction.clone(), loss, 0.0, scratch).height = height;
             }
         }
-        let heights = &mut heights[..self.planes.len()];
-        let gap = self.planes.iter().zip(&*heights).map(|(p, h)| p.share * (highest - h)).sum();
+        let gap = self.planes.iter().map(|plane| plane.share * (highest - plane.height)).sum();
 
-        let changes = self.pairwise_steps(heights, rate);
-        for (plane, change) in self.planes.iter_mut().zip(changes) {
-            if change != 0.0 {
-                plane.direction.add_to(rate * change, weights);
+        self.pairwise_steps(rate, limits);
+        for plane in &mut self.planes {
+            if plane.change != 0.0 {
+                plane.direction.add_to(rate * std::mem::take(&mut plane.change), weights);
             }
             plane.idle_visits =
                 if plane.share > 0.0 { 0 } else { plane.idle_visits.saturating_add(1) };
         }
         for index in (1..self.planes.len()).rev() {
-            if self.planes[index].idle_visits > MAX_IDLE_VISITS {
+            if self.planes[index].idle_visits > limits.idle_visits {
                 self.remove(index);
             }
         }
         gap
     }
 
-    /// Returns the change of each plane's share. Sign constraints only flatten the dual, so steps
-    /// that ignore them still go uphill.
-    fn pairwise_steps(&mut self, heights: &mut [f64], rate: f64) -> [f64; MAX_PLANES] {
+    /// Sign constraints only flatten the dual, so steps that ignore them still go uphill.
+    fn pairwise_steps(&mut self, rate: f64, limits: &Limits) {
         let planes = &mut self.planes;
-        let mut changes = [0.0; MAX_PLANES];
         let mut enough = 0.0;
-        for _ in 0..MAX_STEPS_A_VISIT {
+        for _ in 0..limits.steps {
             let (mut to, mut from, mut lowest) = (0, 0, f64::INFINITY);
-            for (index, (plane, &height)) in planes.iter().zip(&*heights).enumerate() {
-                if height > heights[to] {
+            for (index, plane) in planes.iter().enumerate() {
+                if plane.height > planes[to].height {
                     to = index;
                 }
-                if plane.share > 0.0 && height < lowest {
-                    (from, lowest) = (index, height);
+                if plane.share > 0.0 && plane.height < lowest {
+                    (from, lowest) = (index, plane.height);
                 }
             }
-            let slope = heights[to] - lowest;
+            let slope = planes[to].height - lowest;
             if slope <= enough {
                 break;
             }
-            // The other blocks will move the weights anyway, so the last digits are not worth it.
-            enough = f64::max(enough, 0.05 * slope);
+            enough = f64::max(enough, limits.slope * slope);
             let (high, low) = (&planes[to].products, &planes[from].products);
             let curvature = rate * (high[to] - 2.0 * high[from] + low[from]);
             // Planes with the same features differ only in loss, and all the share should move.
             let unbounded = if curvature > 0.0 { slope / curvature } else { f64::INFINITY };
             let step = unbounded.min(planes[from].share);
-            for ((height, high), low) in heights.iter_mut().zip(high).zip(low) {
-                *height -= rate * step * (high - low);
+            for plane in planes.iter_mut() {
+                plane.height -= rate * step * (plane.products[to] - plane.products[from]);
             }
-            planes[to].share += step;
-            planes[from].share -= step;
-            changes[to] += step;
-            changes[from] -= step;
+            for (index, change) in [(to, step), (from, -step)] {
+                planes[index].share += change;
+                planes[index].change += change;
+            }
         }
-        changes
     }
 
-    fn push(&mut self, direction: SparseVector, loss: f64, share: f64, scratch: &mut Accumulator) {
+    fn push(
+        &mut self,
+        direction: SparseVector,
+        loss: f64,
+        share: f64,
+        scratch: &mut Accumulator,
+    ) -> &mut Plane {
         let products = scratch.with_dense(&direction, |dense| {
             let others = self.planes.iter_mut().map(|plane| {
                 let product = plane.direction.dot(dense);
                 plane.products.push(product);
                 product
             });
-            others.chain([direction.dot(dense)]).collect()
+            others.chain([direction.squared_norm()]).collect()
         });
-        self.planes.push(Plane { direction, loss, share, idle_visits: 0, products });
+        let plane =
+            Plane { direction, loss, share, idle_visits: 0, products, height: 0.0, change: 0.0 };
+        self.planes.push_mut(plane)
     }
 
     fn remove(&mut self, index: usize) -> Plane {
@@ -158,18 +191,28 @@ impl WorkingSet {
         self.remove(least.expect("a full block has planes beside the gold's"))
     }
 
-    /// A mixture of planes lies under the hinge too, and leaves the dual's value as it is.
-    fn make_room(&mut self, scratch: &mut Accumulator) {
-        let first = self.remove_least_used();
-        if first.share > 0.0 {
-            let second = self.remove_least_used();
-            let share = first.share + second.share;
-            let mut loss = 0.0;
-            for plane in [first, second] {
-                plane.direction.add_to(plane.share / share, scratch);
-                loss += plane.loss * plane.share / share;
+    fn make_room(&mut self, limits: &Limits, scratch: &mut Accumulator) {
+        let entries = |planes: &[Plane]| planes.iter().map(|p| p.direction.len()).sum::<usize>();
+        while self.planes.len() > 2
+            && (self.planes.len() >= limits.planes || entries(&self.planes) > limits.entries)
+        {
+            let first = self.remove_least_used();
+            if first.share > 0.0 {
+                let (direction, loss, share) = mix(&[first, self.remove_least_used()], scratch);
+                self.push(direction, loss, share, scratch);
             }
-            self.push(scratch.take(), loss, share, scratch);
         }
     }
+}
+
+/// A mixture of planes lies under the hinge too, and leaves the dual's value as it is.
+fn mix(planes: &[Plane], scratch: &mut Accumulator) -> (SparseVector, f64, f64) {
+    let share: f64 = planes.iter().map(|plane| plane.share).sum();
+    let (mut direction, mut loss) = (SparseVector::default(), 0.0);
+    for plane in planes.iter().filter(|plane| plane.share > 0.0) {
+        plane.direction.add_to(plane.share / share, scratch);
+        loss += plane.loss * plane.share / share;
+    }
+    scratch.move_into(&mut direction);
+    (direction, loss, share)
 }

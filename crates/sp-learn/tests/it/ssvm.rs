@@ -1,6 +1,6 @@
 use proptest::prelude::*;
+use sp_learn::Ssvm;
 use sp_learn::sp_core::{Error, Model, Quality};
-use sp_learn::{Job, Learner, Ssvm};
 
 use crate::toy::{self, Candidate, Examples, FREE, Listed, SIGNED, argmax, config, score};
 
@@ -62,18 +62,6 @@ proptest! {
         for ((x, gold), slack) in examples.iter().zip(&fit.slacks) {
             let predicted = argmax(x.len(), |y| score(&fit.weights, &x[y]));
             prop_assert!(FREE.loss(x, gold, &predicted) <= slack + 1e-12);
-        }
-    }
-
-    #[test]
-    fn a_warm_started_path_meets_cold_starts(examples in toy::examples()) {
-        let ssvm = Ssvm::new().tolerance(1e-6);
-        let job = Job::new(&SIGNED, &examples);
-        let path = Learner::from(ssvm.clone()).path(&job, &[1.0, 0.1, 0.5]).unwrap();
-        prop_assert_eq!(path.len(), 3);
-        for (learner, warm) in path {
-            let cold = ssvm.clone().lambda(learner.lambda().unwrap()).run(&job).unwrap();
-            prop_assert!((warm.summary.objective - cold.summary.objective).abs() <= 1e-6);
         }
     }
 

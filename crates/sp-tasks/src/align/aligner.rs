@@ -1,13 +1,13 @@
 //! A trained aligner.
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 use sp_io::Result;
 use sp_learn::Summary;
 
 use super::features::Extractor;
-use super::model::Parts;
+use super::model::{Decoding, Parts};
 use super::{Link, Pair};
+use crate::training::Record;
 
 /// Links the words of sentence pairs. It holds all that it needs, and threads can share it.
 #[derive(Debug, Clone)]
@@ -16,18 +16,8 @@ pub struct Aligner {
     pub(super) max_fertility: usize,
     pub(super) weights: Vec<f64>,
     /// `None` when there were no gold links.
-    pub(super) training: Option<Training>,
-    pub(super) summary: Summary,
-}
-
-/// How the weights were learned.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Training {
-    pub learner: String,
-    pub lambda: Option<f64>,
-    pub seed: u64,
-    pub missed_price: f64,
-    pub held_out_aer: Option<f64>,
+    pub(super) missed_price: Option<f64>,
+    pub(super) record: Record,
 }
 
 /// A predicted link.
@@ -36,7 +26,7 @@ pub(super) struct Training {
 pub struct ScoredLink {
     /// The two words.
     pub link: Link,
-    /// Above zero, and higher for surer links. It is no probability.
+    /// Above zero, and higher for surer links. A CRF's is the link's probability.
     pub score: f64,
 }
 
@@ -52,7 +42,13 @@ impl Aligner {
         pair.check_length()?;
         let features = self.extractor.extract(pair);
         let parts = self.parts();
-        Ok(parts.decode(&self.weights, &parts.instance(&features)?)?)
+        let decoding = Decoding::new(self.gives_probabilities(), self.missed_price.unwrap_or(1.0));
+        Ok(parts.decode(&self.weights, &parts.instance(&features)?, decoding)?)
+    }
+
+    /// Whether links' scores are probabilities, as they are when the learner was the CRF.
+    pub fn gives_probabilities(&self) -> bool {
+        self.record.is_probabilistic()
     }
 
     /// Aligns many pairs on all cores.
@@ -62,26 +58,14 @@ impl Aligner {
 
     /// How training went. `seconds` covers the corpus pass too, and is not kept in a model file.
     pub fn summary(&self) -> &Summary {
-        &self.summary
+        self.record.summary()
     }
 
     /// The aligner's settings, as names and values for people to read.
     pub fn describe(&self) -> Vec<(String, String)> {
-        let mut rows = Vec::new();
+        let mut rows = self.record.describe();
         let mut row = |name: &str, value: String| rows.push((name.to_owned(), value));
-        match &self.training {
-            Some(training) => {
-                row("learner", training.learner.clone());
-                training.lambda.inspect(|lambda| row("lambda", lambda.to_string()));
-                row("missed price", training.missed_price.to_string());
-                row("gold pairs", self.summary.examples.to_string());
-                self.summary.describe().into_iter().for_each(|(name, value)| row(name, value));
-                training
-                    .held_out_aer
-                    .inspect(|aer| row("held-out AER", format!("{:.1}%", 100.0 * aer)));
-            }
-            None => row("learner", "none: the corpus alone".to_owned()),
-        }
+        self.missed_price.inspect(|price| row("missed price", price.to_string()));
         row("max fertility", self.max_fertility.to_string());
         let statistics = &self.extractor.statistics;
         row("corpus pairs", statistics.corpus_pairs.to_string());

@@ -3,16 +3,15 @@
 use std::time::Instant;
 
 use rayon::prelude::*;
-use sp_core::{PartFeatures, Progress, Silent};
+use sp_core::{PartFeatures, Progress};
 use sp_io::{Error, Result};
-use sp_learn::{Learner, Summary};
 
-use super::aligner::Training;
 use super::corpus::{MIN_SHARED, Statistics, Text};
 use super::features::{Extractor, Glossary};
 use super::model::Parts;
-use super::select::{Choices, FERTILITIES, Labelled};
+use super::select::{FERTILITIES, Given, Labelled};
 use super::{Aligner, Dictionary, FeatureGroup, GoldLinks, Pair, PairSource, Pairs};
+use crate::training::{Record, Training};
 
 /// Far above any language's need; each further link has weights of its own.
 pub(super) const FERTILITY_LIMIT: usize = 64;
@@ -22,30 +21,30 @@ const LEAST_POSTERIOR: f64 = 0.35;
 /// The settings of an [`Aligner`]. What is left unset is chosen by cross-validation.
 #[derive(Clone)]
 #[must_use]
-pub struct AlignerBuilder<'a> {
+pub struct AlignerBuilder {
     corpora: Vec<PairSource>,
     dictionary: Dictionary,
     groups: Vec<FeatureGroup>,
     max_fertility: Option<usize>,
     missed_price: Option<f64>,
-    progress: &'a dyn Progress,
+    dev: Option<Pairs>,
 }
 
 impl Aligner {
     /// Starts on the settings of a new aligner.
-    pub fn builder<'a>() -> AlignerBuilder<'a> {
+    pub fn builder() -> AlignerBuilder {
         AlignerBuilder {
             corpora: Vec::new(),
             dictionary: Dictionary::default(),
             groups: FeatureGroup::ALL.to_vec(),
             max_fertility: None,
             missed_price: None,
-            progress: &Silent,
+            dev: None,
         }
     }
 }
 
-impl<'a> AlignerBuilder<'a> {
+impl AlignerBuilder {
     /// Adds unlabelled parallel text. It is read once, and never held in memory whole.
     ///
     /// The training pairs always count as text too. Add the text that you will align, if you have it.
@@ -74,37 +73,29 @@ impl<'a> AlignerBuilder<'a> {
         Self { missed_price: Some(missed_price), ..self }
     }
 
-    /// Reports each stage to `progress`.
-    pub fn progress(self, progress: &'a dyn Progress) -> Self {
-        Self { progress, ..self }
+    /// Pairs with gold links on which to choose settings, in place of folds of the training pairs.
+    pub fn dev(self, dev: Pairs) -> Self {
+        Self { dev: Some(dev), ..self }
     }
 
-    /// Trains with `learner`. Where `pairs` has no links, the corpus alone decides, and `pairs` may
-    /// be empty.
-    pub fn fit(&self, pairs: &Pairs, learner: impl Into<Learner>) -> Result<Aligner> {
-        self.fit_best(pairs, [learner.into()])
-    }
-
-    /// Trains with the best of `learners`. The other settings are chosen with the first.
-    pub fn fit_best(
-        &self,
-        pairs: &Pairs,
-        learners: impl IntoIterator<Item = Learner>,
-    ) -> Result<Aligner> {
-        let start = Instant::now();
-        let learners: Vec<Learner> = learners.into_iter().collect();
-        self.check(pairs, &learners)?;
-        let extractor = self.extractor(pairs)?;
+    /// Trains. Where `pairs` has no links, the corpus alone decides, and `pairs` may be empty.
+    ///
+    /// Of several learners, the structured SVM and the perceptron are tried, and the better is kept.
+    pub fn fit<'t>(&self, pairs: &Pairs, training: impl Into<Training<'t>>) -> Result<Aligner> {
+        let (start, training) = (Instant::now(), training.into());
+        self.check(pairs)?;
+        training.check()?;
+        let extractor = self.extractor(pairs, training.reporter())?;
         let mut aligner = match pairs.links() {
-            Some(gold) => self.learn(extractor, pairs.pairs(), gold, learners)?,
+            Some(_) => self.learn(extractor, pairs, &training)?,
             None => self.trust_the_corpus(extractor),
         };
-        aligner.summary.seconds = start.elapsed().as_secs_f64();
+        aligner.record.set_seconds(start.elapsed().as_secs_f64());
         Ok(aligner)
     }
 
     /// Finds wrong settings before the corpus pass, which may take long.
-    fn check(&self, pairs: &Pairs, learners: &[Learner]) -> Result<()> {
+    fn check(&self, pairs: &Pairs) -> Result<()> {
         let no_sure_link = |gold: &[GoldLinks]| gold.iter().all(|links| links.sure().is_empty());
         if let Some(given) = self.max_fertility.filter(|n| !(1..=FERTILITY_LIMIT).contains(n)) {
             Err(Error::new(format!(
@@ -121,63 +112,55 @@ impl<'a> AlignerBuilder<'a> {
                 .in_file(pairs.name())
                 .with_help("write one pair a line, as `source words ||| target words`"))
         } else if pairs.links().is_some_and(no_sure_link) {
-            Err(Error::new("the gold links have no sure link to train on").with_help(
+            Err(Error::new("the gold links of these pairs have no sure link to train on").in_file(pairs.name()).with_help(
                 "write sure links as `0-1`, or leave the links out to learn from the text alone",
             ))
-        } else if pairs.links().is_some() && learners.is_empty() {
-            Err(Error::new("there is no learner to train with"))
+        } else if let Some(dev) =
+            self.dev.as_ref().filter(|dev| dev.links().is_none_or(no_sure_link))
+        {
+            Err(Error::new("these development pairs have no sure gold link").in_file(dev.name()))
         } else if pairs.links().is_none() && !self.groups.contains(&FeatureGroup::Hmm) {
             Err(Error::new("without gold links, the features must include the HMM's"))
         } else {
-            Ok(learners.iter().try_for_each(Learner::check)?)
+            Ok(())
         }
     }
 
-    fn extractor(&self, pairs: &Pairs) -> Result<Extractor> {
+    fn extractor(&self, pairs: &Pairs, progress: &dyn Progress) -> Result<Extractor> {
         let mut text = Text::default();
-        pairs.pairs().iter().try_for_each(|pair| text.add(pair))?;
+        let labelled = [pairs].into_iter().chain(&self.dev);
+        labelled.flat_map(Pairs::pairs).try_for_each(|pair| text.add(pair))?;
         for corpus in &self.corpora {
-            text.read(corpus, self.progress)?;
+            text.read(corpus, progress)?;
         }
         for (source, target, _) in self.dictionary.entries().filter(|entry| entry.2 > 0.0) {
             // Often enough to enter the translation table.
             (0..MIN_SHARED).try_for_each(|_| text.add(&Pair::new(source, target)))?;
         }
-        let statistics = Statistics::learn(&text, self.progress)?;
+        let statistics = Statistics::learn(&text, progress)?;
         Ok(Extractor::new(statistics, Glossary::new(&self.dictionary), &self.groups))
     }
 
-    fn learn(
-        &self,
+    fn learn<'p>(
+        &'p self,
         extractor: Extractor,
-        pairs: &[Pair],
-        gold: &[GoldLinks],
-        learners: Vec<Learner>,
+        pairs: &'p Pairs,
+        training: &Training,
     ) -> Result<Aligner> {
-        let features: Vec<_> = pairs.par_iter().map(|pair| extractor.extract(pair)).collect();
-        let labelled = Labelled { features: &features, gold, link_dim: extractor.dim() };
-        let choices = Choices {
-            learners,
-            max_fertility: self.max_fertility,
-            missed_price: self.missed_price,
+        let with_features = |pairs: &'p Pairs| -> Vec<_> {
+            let features = pairs.pairs().par_iter().map(|pair| extractor.extract(pair));
+            features.zip(pairs.links().unwrap_or_default()).collect()
         };
-        let (settings, held_out_aer) = labelled.select(&choices, self.progress)?;
-        let mut path = labelled.train(&settings, 0..pairs.len(), self.progress)?;
-        // The path has one run, unless there were too few pairs to choose λ.
-        let (learner, fit) = path.swap_remove(path.len() / 2);
-        let training = Training {
-            learner: learner.to_string(),
-            lambda: learner.lambda(),
-            seed: learner.seed(),
-            missed_price: settings.missed_price,
-            held_out_aer,
-        };
+        let (train, dev) = (with_features(pairs), self.dev.as_ref().map(with_features));
+        let labelled = Labelled { train: &train, dev: dev.as_deref(), link_dim: extractor.dim() };
+        let given = Given { max_fertility: self.max_fertility, missed_price: self.missed_price };
+        let (settings, trained) = labelled.fit(&given, training)?;
         Ok(Aligner {
             extractor,
             max_fertility: settings.max_fertility,
-            weights: fit.weights,
-            training: Some(training),
-            summary: fit.summary,
+            weights: trained.weights,
+            missed_price: Some(settings.missed_price),
+            record: trained.record,
         })
     }
 
@@ -191,8 +174,7 @@ impl<'a> AlignerBuilder<'a> {
         };
         let mut weights: Vec<f64> = extractor.names().iter().map(weight).collect();
         weights.resize(Parts::new(extractor.dim(), max_fertility).dim(), 0.0);
-        let mut summary = Summary::default();
-        (summary.weights, summary.exact, summary.converged) = (weights.len(), true, true);
-        Aligner { extractor, max_fertility, weights, training: None, summary }
+        let record = Record::counted("none: the corpus alone", weights.len(), 0);
+        Aligner { extractor, max_fertility, weights, missed_price: None, record }
     }
 }

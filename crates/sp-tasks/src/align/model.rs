@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use sp_core::{Mark, Marked, PartFeatures, Result, Sink, Structure, Weights};
+use sp_core::{Marginals, Mark, Marked, PartFeatures, Result, Sink, Structure, Weights};
 use sp_oracles::matching::FertileMatching;
 
 use super::features::{PairFeatures, SIDES, WORD_FEATURES};
@@ -13,6 +13,22 @@ use super::{GoldLinks, Link, ScoredLink};
 pub(super) struct Instance<'a> {
     features: &'a PairFeatures,
     matching: FertileMatching,
+    /// An example's own links, to score it by when it is held out.
+    pub gold: Option<&'a GoldLinks>,
+}
+
+/// How links are chosen.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Decoding {
+    BestScore,
+    /// The least expected loss: links more likely than this, as far as fertility allows.
+    LikelierThan(f64),
+}
+
+impl Decoding {
+    pub fn new(probabilistic: bool, missed_price: f64) -> Self {
+        if probabilistic { Self::LikelierThan(1.0 / (1.0 + missed_price)) } else { Self::BestScore }
+    }
 }
 
 /// The weights are the links', then per side and further link the rise in its cost.
@@ -34,7 +50,18 @@ impl<'a> Parts<'a> {
         Ok(Instance {
             features,
             matching: FertileMatching::new(rows, columns, links, self.max_fertility)?,
+            gold: None,
         })
+    }
+
+    pub fn example(
+        &self,
+        features: &'a PairFeatures,
+        gold: &'a GoldLinks,
+    ) -> Result<(Instance<'a>, Marked<Vec<u32>>)> {
+        let instance = Instance { gold: Some(gold), ..self.instance(features)? };
+        let marked = instance.mark(gold)?;
+        Ok((instance, marked))
     }
 
     /// The names of the weights that follow the links'.
@@ -54,12 +81,29 @@ impl<'a> Parts<'a> {
     }
 
     /// The best links under `weights`.
-    pub fn decode(&self, weights: &[f64], x: &Instance<'a>) -> Result<Vec<ScoredLink>> {
+    pub fn decode(
+        &self,
+        weights: &[f64],
+        x: &Instance<'a>,
+        decoding: Decoding,
+    ) -> Result<Vec<ScoredLink>> {
         let mut scores = vec![0.0; x.matching.num_parts()];
         self.scores(Weights::new(weights), x, &mut scores);
+        let chosen = match decoding {
+            Decoding::BestScore => x.matching.best(&scores)?,
+            Decoding::LikelierThan(threshold) => {
+                let mut gains = vec![0.0; scores.len()];
+                x.matching.marginals(&scores, &mut Default::default(), &mut gains)?;
+                scores.clone_from(&gains);
+                let (links, slots) = gains.split_at_mut(x.features.links.len());
+                links.iter_mut().for_each(|gain| *gain -= threshold);
+                slots.fill(0.0);
+                x.matching.best(&gains)?
+            }
+        };
         let scored =
             |edge: u32| ScoredLink { link: x.link(edge as usize), score: scores[edge as usize] };
-        Ok(x.matching.best(&scores)?.into_iter().map(scored).collect())
+        Ok(chosen.into_iter().map(scored).collect())
     }
 }
 
@@ -71,7 +115,7 @@ impl Instance<'_> {
 
     /// Marks each part, and finds the feasible alignment with the most sure links. Where a word
     /// has too many, the corpus says which to keep.
-    pub fn mark(&self, gold: &GoldLinks) -> Result<Marked<Vec<u32>>> {
+    fn mark(&self, gold: &GoldLinks) -> Result<Marked<Vec<u32>>> {
         let mut marks = vec![Mark::Free; self.matching.num_parts()];
         let mut scores = vec![0.0; marks.len()];
         let tie_break = 1.0 / (1 + gold.sure().len()) as f64;

@@ -7,12 +7,11 @@ use serde::{Deserialize, Serialize};
 use sp_core::PartFeatures;
 use sp_io::{Element, ModelFile, Result};
 
-use super::aligner::Training;
 use super::builder::FERTILITY_LIMIT;
 use super::corpus::{Jumps, LinkCounts, LinkModel, Statistics, Table, View, Vocabulary, Words};
 use super::features::{Extractor, Glossary, SIDES};
 use super::{Aligner, FeatureGroup};
-use crate::stored_summary::StoredSummary;
+use crate::training::Record;
 
 const TASK: &str = "align";
 const MODELS: [&str; 2] = ["model1", "hmm"];
@@ -27,8 +26,8 @@ struct Header {
     tables: Vec<Option<usize>>,
     jumps: Option<[Jumps; 2]>,
     corpus_pairs: u64,
-    training: Option<Training>,
-    summary: StoredSummary,
+    missed_price: Option<f64>,
+    training: Record,
 }
 
 impl Aligner {
@@ -45,8 +44,8 @@ impl Aligner {
             tables: statistics.tables.iter().map(prefix).collect(),
             jumps: statistics.hmm.jumps,
             corpus_pairs: statistics.corpus_pairs,
-            training: self.training.clone(),
-            summary: (&self.summary).into(),
+            missed_price: self.missed_price,
+            training: self.record.clone(),
         };
         let mut file = ModelFile::new(TASK, &header)?;
         file.put("weights", &self.weights);
@@ -100,8 +99,8 @@ impl Aligner {
             extractor: Extractor::new(statistics, read_glossary(file)?, &header.features),
             max_fertility: header.max_fertility,
             weights: file.get("weights")?,
-            training: header.training,
-            summary: header.summary.into(),
+            missed_price: header.missed_price,
+            record: header.training,
         };
         if aligner.weights.len() != aligner.parts().dim() {
             return Err(file.damaged("its weights do not match its features"));

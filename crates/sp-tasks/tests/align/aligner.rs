@@ -6,7 +6,7 @@ use sp_tasks::align::{Aligner, AlignerBuilder, Dictionary, Link, PairSource, Pai
 use sp_tasks::sp_core::Progress;
 use sp_tasks::sp_learn::{Learner, Perceptron, Ssvm};
 
-fn builder<'a>() -> AlignerBuilder<'a> {
+fn builder() -> AlignerBuilder {
     Aligner::builder().corpus(demo::corpus()).corpus(demo::test_text())
 }
 
@@ -89,7 +89,9 @@ fn a_corpus_with_swapped_languages_is_noticed() {
         let [source, target] = [Vec::from_iter(pair.source()), Vec::from_iter(pair.target())];
         format!("{} ||| {}\n", target.join(" "), source.join(" "))
     }));
-    let builder = builder().corpus(PairSource::text("other", &swapped)).progress(&warnings);
-    builder.fit(&demo::train(), Perceptron::new()).unwrap();
+    let builder = builder().corpus(PairSource::text("other", &swapped));
+    builder
+        .fit(&demo::train(), sp_tasks::Training::from(Perceptron::new()).progress(&warnings))
+        .unwrap();
     insta::assert_snapshot!(warnings.0.lock().unwrap().join("\n"), @"other: the two languages seem to be swapped; give them in the same order in every file");
 }

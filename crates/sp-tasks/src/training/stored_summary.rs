@@ -1,9 +1,18 @@
-use serde::{Deserialize, Serialize};
+//! A [`Summary`] as model files keep it: without the time, so that their bytes repeat.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sp_learn::Summary;
 
-/// A [`Summary`] as model files keep it: without the time, so that their bytes repeat.
+pub fn serialize<S: Serializer>(summary: &Summary, serializer: S) -> Result<S::Ok, S::Error> {
+    StoredSummary::from(summary).serialize(serializer)
+}
+
+pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Summary, D::Error> {
+    StoredSummary::deserialize(deserializer).map(Summary::from)
+}
+
 #[derive(Serialize, Deserialize)]
-pub(crate) struct StoredSummary {
+struct StoredSummary {
     objective: f64,
     lower_bound: Option<f64>,
     exact: bool,

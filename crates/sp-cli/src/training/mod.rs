@@ -1,0 +1,151 @@
+//! The options of every `train`, and its report.
+
+mod interrupt;
+mod learners;
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use sp_core::Progress;
+use sp_io::{Output, Result};
+use sp_learn::{Learner, Summary};
+use sp_tasks::Training;
+
+use self::interrupt::Interruptible;
+pub use self::learners::Generative;
+use self::learners::LearnerOptions;
+use crate::options::{ThreadsOption, count};
+use crate::{Failure, report};
+
+#[derive(Args)]
+pub struct TrainOptions {
+    /// The model file to write
+    #[arg(long, short, value_name = "FILE")]
+    pub model: PathBuf,
+    /// Print how training went as one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    threads: ThreadsOption,
+    #[command(flatten)]
+    learning: LearnerOptions,
+    /// Stop when the error on --dev has not fallen for N passes, and keep the best weights
+    #[arg(long, value_name = "N", value_parser = count, requires = "dev", help_heading = "Learning")]
+    patience: Option<usize>,
+    /// Keep a checkpoint in this file as training goes on [default: MODEL.checkpoint, on Ctrl-C]
+    #[arg(long, value_name = "FILE", help_heading = "Learning")]
+    checkpoint: Option<PathBuf>,
+    /// Go on from the checkpoint, if there is one
+    #[arg(long, help_heading = "Learning")]
+    resume: bool,
+}
+
+/// One run of `train`.
+pub struct Session<'a> {
+    options: &'a TrainOptions,
+    /// Empty for a generative model.
+    learners: Vec<Learner>,
+    progress: Interruptible,
+}
+
+impl TrainOptions {
+    /// Does all that can fail before the long part.
+    pub fn prepare<'a>(
+        &self,
+        inputs: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<Session<'_>, Failure> {
+        self.start(None, inputs.into_iter().collect())
+    }
+
+    /// The same, for a task that also has a generative model.
+    pub fn prepare_with<'a>(
+        &self,
+        generative: Generative,
+        inputs: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<Session<'_>, Failure> {
+        self.start(Some(generative), inputs.into_iter().collect())
+    }
+
+    fn start(
+        &self,
+        generative: Option<Generative>,
+        inputs: Vec<&PathBuf>,
+    ) -> Result<Session<'_>, Failure> {
+        let learners = self.learning.learners(generative)?;
+        let checkpoint = self.checkpoint_path();
+        let wrong = if [&self.model, &checkpoint].iter().any(|path| *path == Path::new("-")) {
+            Some("--model and --checkpoint need files: standard output carries the report")
+        } else if std::path::absolute(&checkpoint).ok() == std::path::absolute(&self.model).ok() {
+            Some("--checkpoint and --model name the same file")
+        } else {
+            None
+        };
+        wrong.map_or(Ok(()), |message| Err(Failure::WrongCall(message.into())))?;
+        Output::check(&self.model, inputs.iter().copied())?;
+        if self.checkpoint.is_some() {
+            Output::check(&checkpoint, inputs.into_iter().chain([&self.model]))?;
+        }
+        self.threads.apply()?;
+        Ok(Session { options: self, learners, progress: Interruptible::new()? })
+    }
+
+    fn checkpoint_path(&self) -> PathBuf {
+        self.checkpoint.clone().unwrap_or_else(|| self.model.with_added_extension("checkpoint"))
+    }
+}
+
+impl Session<'_> {
+    pub fn progress(&self) -> &dyn Progress {
+        &self.progress
+    }
+
+    pub fn is_generative(&self) -> bool {
+        self.learners.is_empty()
+    }
+
+    pub fn training(&self) -> Training<'_> {
+        let options = self.options;
+        let mut training = if self.is_generative() {
+            Training::new()
+        } else {
+            Training::among(self.learners.clone())
+        };
+        training = match &options.checkpoint {
+            Some(path) => training.checkpoint(path),
+            None => training.checkpoint_on_stop(options.checkpoint_path()),
+        };
+        if options.learning.wants_auto_lambda() {
+            training = training.auto_lambda();
+        }
+        if options.resume {
+            training = training.resume();
+        }
+        set(training, options.patience, Training::patience).progress(self.progress())
+    }
+
+    /// Prints the saved model's settings and how training went.
+    pub fn finish(self, settings: &[(String, String)], summary: &Summary) -> Result<()> {
+        let Self { options, progress, .. } = self;
+        drop(progress);
+        if options.resume && options.checkpoint.is_none() {
+            // Ctrl-C's checkpoint has served. If it stays, no harm is done.
+            let _ = std::fs::remove_file(options.checkpoint_path());
+        }
+        let mut out = Output::stdout();
+        if options.json {
+            writeln!(out, "{}", serde_json::json!(summary))?;
+        } else {
+            report::table(&mut out, settings)?;
+            writeln!(out, "\nWrote {}.", options.model.display())?;
+        }
+        out.commit()
+    }
+}
+
+/// Calls a builder's method if its option was given.
+pub fn set<B, T>(builder: B, value: Option<T>, method: impl FnOnce(B, T) -> B) -> B {
+    match value {
+        Some(value) => method(builder, value),
+        None => builder,
+    }
+}

@@ -1,0 +1,107 @@
+//! L-BFGS's estimate of the inverse Hessian, from the latest steps and changes of gradient
+//! (Nocedal, 1980). They are kept as `f32`: a search direction needs no more, and on millions of
+//! weights the time goes into reading them.
+
+use std::collections::VecDeque;
+
+use rayon::prelude::*;
+use sp_core::kernels;
+
+use super::objective::Point;
+use crate::oracles::CHUNK;
+
+const MAX_PAIRS: usize = 30;
+const LEAST_PAIRS: usize = 6;
+/// Between those two, the pairs have at most this many entries.
+const MAX_ENTRIES: usize = 12_000_000;
+
+#[derive(Default)]
+struct Pair {
+    step: Vec<f32>,
+    change: Vec<f32>,
+    /// `step · change`, above zero.
+    product: f64,
+}
+
+#[derive(Default)]
+pub(super) struct Curvature {
+    /// The newest first.
+    pairs: VecDeque<Pair>,
+}
+
+impl Curvature {
+    pub fn is_empty(&self) -> bool {
+        self.pairs.is_empty()
+    }
+
+    pub fn clear(&mut self) {
+        self.pairs.clear();
+    }
+
+    /// Learns from a step. A weight that stayed at zero says nothing about the free ones.
+    pub fn learn(&mut self, from: &Point, to: &Point) {
+        let dim = from.weights.len();
+        let room = (MAX_ENTRIES / (2 * dim).max(1)).clamp(LEAST_PAIRS, MAX_PAIRS);
+        let room = std::env::var("PAIRS").map_or(room, |v| v.parse().unwrap());
+        let mut pair = if self.pairs.len() >= room { self.pairs.pop_back() } else { None }
+            .unwrap_or_else(|| Pair { step: vec![0.0; dim], change: vec![0.0; dim], product: 0.0 });
+        let chunks = pair.step.par_chunks_mut(CHUNK).zip(pair.change.par_chunks_mut(CHUNK));
+        pair.product = sum_in_order(chunks.enumerate().map(|(chunk, (steps, changes))| {
+            let mut product = 0.0;
+            for (feature, (step, change)) in (chunk * CHUNK..).zip(steps.iter_mut().zip(changes)) {
+                let (before, after) = (from.weights[feature], to.weights[feature]);
+                let idle = before == 0.0 && after == 0.0;
+                *step = (after - before) as f32;
+                *change =
+                    if idle { 0.0 } else { (to.gradient[feature] - from.gradient[feature]) as f32 };
+                product += f64::from(*step) * f64::from(*change);
+            }
+            product
+        }));
+        // Only an objective that is not convex, or rounding, gives anything else.
+        if pair.product.is_normal() && pair.product > 0.0 {
+            self.pairs.push_front(pair);
+        }
+    }
+
+    /// Multiplies `vector` by the inverse Hessian, whose first guess is a multiple of `diagonal`.
+    pub fn apply(&self, diagonal: &[f32], vector: &mut [f64]) {
+        // Each update is fused with the dot product that follows it, while its chunk is in cache.
+        let mut pending: Option<(f64, &[f32])> = None;
+        let mut amounts = Vec::new();
+        for pair in &self.pairs {
+            let amount = add_then_dot(vector, pending, &pair.step) / pair.product;
+            amounts.push(amount);
+            pending = Some((-amount, &pair.change));
+        }
+        pending.take().inspect(|(scale, change)| kernels::axpy(vector, *scale, change));
+        let scale = self.pairs.front().map_or(1.0, |Pair { change, product, .. }| {
+            let chunks = change.par_chunks(CHUNK).zip(diagonal.par_chunks(CHUNK));
+            product
+                / sum_in_order(chunks.map(|(change, diagonal)| {
+                    let terms = change.iter().zip(diagonal);
+                    terms.map(|(&c, &d)| f64::from(c) * f64::from(c) * f64::from(d)).sum()
+                }))
+        });
+        vector.iter_mut().zip(diagonal).for_each(|(value, &d)| *value *= scale * f64::from(d));
+        for (pair, amount) in self.pairs.iter().zip(amounts).rev() {
+            let overshoot = add_then_dot(vector, pending, &pair.change) / pair.product;
+            pending = Some((amount - overshoot, &pair.step));
+        }
+        pending.inspect(|(scale, step)| kernels::axpy(vector, *scale, step));
+    }
+}
+
+fn add_then_dot(vector: &mut [f64], addend: Option<(f64, &[f32])>, other: &[f32]) -> f64 {
+    let chunks = vector.par_chunks_mut(CHUNK).zip(other.par_chunks(CHUNK));
+    sum_in_order(chunks.enumerate().map(|(chunk, (vector, other))| {
+        if let Some((scale, addend)) = addend {
+            kernels::axpy(vector, scale, &addend[chunk * CHUNK..][..other.len()]);
+        }
+        kernels::dot(vector, other)
+    }))
+}
+
+fn sum_in_order(terms: impl IndexedParallelIterator<Item = f64>) -> f64 {
+    terms.collect::<Vec<_>>().iter().sum()
+}

@@ -1,0 +1,138 @@
+//! Runs L-BFGS an iteration a pass, preconditions it, and says when it is done.
+
+use argmin::core::{self as argmin_core, Problem, Solver as _, State};
+use sp_core::{Error, Result};
+
+use super::objective::{Objective, Point};
+use super::orthant::{OrthantState, OrthantWise};
+use super::stock::Stock;
+use crate::Checkpoint;
+use crate::options::Tolerance;
+use crate::oracles::{Losses, Oracles};
+use crate::solver::{Pass, Solver, penalty};
+
+/// Convergence is linear, so the fall over so many iterations is about what is left to gain.
+const WINDOW: usize = 8;
+/// argmin's own L-BFGS copies its vectors some hundred times an iteration, which shows above this.
+const MAX_STOCK_WEIGHTS: usize = 1 << 12;
+
+pub(super) struct Lbfgs {
+    lambda: f64,
+    tolerance: Tolerance,
+    weights: Vec<f64>,
+    /// `weights` with their gradient, once that is known.
+    point: Option<Point>,
+    /// For small problems with a smooth objective and no constraints, until its line search fails.
+    stock: Option<Stock>,
+    in_place: OrthantWise,
+    /// The objective after each iteration at this λ.
+    values: Vec<f64>,
+}
+
+impl Lbfgs {
+    pub fn new(oracles: &Oracles, lambda: f64, l1: f64, tolerance: Tolerance) -> Self {
+        let plain = l1 == 0.0 && oracles.nonnegative.is_empty();
+        Self {
+            lambda,
+            tolerance,
+            weights: vec![0.0; oracles.dim],
+            point: None,
+            stock: (plain && oracles.dim <= MAX_STOCK_WEIGHTS && std::env::var("NOSTOCK").is_err())
+                .then(Stock::default),
+            in_place: OrthantWise::new(l1, oracles.nonnegative.clone()),
+            values: Vec::new(),
+        }
+    }
+
+    /// The Hessian changes most in the first iterations, and an estimate costs a few of them.
+    fn wants_new_diagonal(&self) -> bool {
+        let at = std::env::var("AT").unwrap_or("12".into());
+        self.in_place.diagonal.is_empty()
+            || at.split(',').any(|n| n.parse() == Ok(self.values.len()))
+    }
+
+    /// Returns the next point, and whether it is another.
+    fn step(&mut self, mut objective: Objective, point: Point) -> Result<(Point, bool)> {
+        if let Some(stock) = &mut self.stock {
+            match stock.step(&mut objective, &self.in_place.diagonal, &point)? {
+                Some(next) => return Ok((next, true)),
+                None => self.stock = None,
+            }
+        }
+        let state = OrthantState::new().param(point);
+        let next = self.in_place.next_iter(&mut Problem::new(objective), state);
+        let mut state = next.map_err(our_error)?.0;
+        Ok((state.take_param().expect("a step returns its point"), !state.terminated()))
+    }
+}
+
+/// Takes an error of ours back out of argmin's.
+pub(super) fn our_error(error: argmin_core::Error) -> Error {
+    error.downcast().unwrap_or_else(|other| Error::Custom(other.into()))
+}
+
+impl Solver for Lbfgs {
+    fn pass(&mut self, oracles: &mut Oracles) -> Result<Pass> {
+        let mut objective = Objective { oracles, lambda: self.lambda };
+        let point = match self.point.take() {
+            Some(point) => point,
+            None => {
+                let mut point = Point { weights: self.weights.clone(), ..Point::default() };
+                objective.evaluate(&mut point)?;
+                Some(point).filter(|point| point.value.is_finite()).ok_or(Error::Diverged)?
+            }
+        };
+        if self.wants_new_diagonal() {
+            self.in_place.diagonal = objective.inverse_diagonal(&point.weights)?;
+            self.stock.iter_mut().for_each(|stock| *stock = Stock::default());
+        }
+        let was_steepest = self.in_place.curvature.is_empty();
+        let (point, moved) = self.step(objective, point)?;
+        if !moved {
+            self.in_place.curvature.clear();
+        }
+        let value = self.in_place.value(&point);
+        self.weights.clone_from(&point.weights);
+        self.point = Some(point);
+        self.values.push(value);
+        if std::env::var("TRACE").is_ok() {
+            eprintln!(
+                "{} {} {value}",
+                self.values.len(),
+                oracles.calls / oracles.examples() as u64
+            );
+        }
+
+        let earlier = self.values.iter().rev().nth(WINDOW);
+        let settled = earlier.is_some_and(|earlier| earlier - value <= self.tolerance.at(value));
+        Ok(Pass {
+            converged: settled || (was_steepest && !moved),
+            objective: Some(value),
+            note: None,
+        })
+    }
+
+    fn weights(&self) -> Vec<f64> {
+        self.weights.clone()
+    }
+
+    fn objective(&self, weights: &[f64], losses: &Losses) -> Result<f64> {
+        Ok(penalty(self.lambda, weights) + self.in_place.l1_penalty(weights) + losses.mean())
+    }
+
+    fn set_lambda(&mut self, lambda: f64) {
+        (self.lambda, self.point) = (lambda, None);
+        self.values.clear();
+        self.in_place.diagonal.clear();
+        self.in_place.curvature.clear();
+    }
+
+    /// The curvature is many times larger than the weights, and a few iterations learn it again.
+    fn save(&self, checkpoint: &mut Checkpoint) {
+        checkpoint.put("weights", self.weights.clone());
+    }
+
+    fn load(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        checkpoint.read("weights", &mut self.weights)
+    }
+}

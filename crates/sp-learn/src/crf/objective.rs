@@ -1,0 +1,61 @@
+//! The smooth part of the CRF's objective.
+
+use sp_core::{Error, Result, Weights, kernels};
+
+use crate::oracles::Oracles;
+use crate::solver::penalty;
+
+/// Weights, with the value and gradient of the smooth part there.
+#[derive(Clone, Default)]
+pub(super) struct Point {
+    pub weights: Vec<f64>,
+    pub value: f64,
+    pub gradient: Vec<f64>,
+}
+
+pub(super) struct Objective<'o, 'a> {
+    pub oracles: &'o mut Oracles<'a>,
+    pub lambda: f64,
+}
+
+impl Objective<'_, '_> {
+    /// Brings `point` up to date with its weights. Where numbers overflow, the value is +∞, so that
+    /// a line search steps back.
+    pub fn evaluate(&mut self, point: &mut Point) -> Result<()> {
+        let Point { weights, value, gradient } = point;
+        gradient.resize(weights.len(), 0.0);
+        *value = match self.oracles.gradient(weights, gradient) {
+            Err(Error::NonFinite { .. }) => f64::INFINITY,
+            loss => loss? + penalty(self.lambda, weights),
+        };
+        kernels::axpy(gradient, self.lambda, weights);
+        if !(*value + kernels::dot(gradient, gradient)).is_finite() {
+            *value = f64::INFINITY;
+        }
+        Ok(())
+    }
+
+    /// An estimate of the inverse of the Hessian's diagonal, from the examples' squared gradients
+    /// (the empirical Fisher information). It evens out rare and common, small and large features.
+    pub fn inverse_diagonal(&mut self, weights: &[f64]) -> Result<Vec<f32>> {
+        let examples = Vec::from_iter(0..self.oracles.examples());
+        let mut squares = vec![0.0; weights.len()];
+        for batch in examples.chunks(self.oracles.offline_batch()) {
+            for answer in self.oracles.ask(Weights::new(weights), batch)? {
+                answer
+                    .direction
+                    .iter()
+                    .for_each(|(feature, value)| squares[feature] += value * value);
+            }
+        }
+        let knob =
+            |name: &str, default: f64| std::env::var(name).map_or(default, |v| v.parse().unwrap());
+        let (share, power) = (knob("SHARE", 0.1) / examples.len() as f64, knob("POWER", 1.0));
+        let typical = share * squares.iter().sum::<f64>() / squares.len() as f64;
+        let floor = if self.lambda > 0.0 { self.lambda } else { (0.01 * typical).max(1e-30) };
+        Ok(squares
+            .iter()
+            .map(|square| (floor / (floor + share * square)).powf(power).max(1e-30) as f32)
+            .collect())
+    }
+}

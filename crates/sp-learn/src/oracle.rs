@@ -1,0 +1,146 @@
+//! A model and a surrogate loss behind one interface, so that solvers are compiled only once.
+
+use std::borrow::Borrow;
+use std::ops::Range;
+
+use sp_core::{Dot, Error, Example, Model, Quality, Result, Sink, Weights};
+
+use crate::Job;
+use crate::sparse::{Accumulator, SparseVector};
+use crate::surrogate::{Question, Scratch, Surrogate};
+
+/// What the oracle said of one example. A piecewise linear surrogate lies above the plane
+/// `offset − w · direction`, and touches it at the weights that were asked about.
+#[derive(Clone, Default)]
+pub(crate) struct Answer {
+    pub example: usize,
+    /// Minus the gradient. It is empty if there was no mistake.
+    pub direction: SparseVector,
+    pub offset: f64,
+    pub mistake: bool,
+}
+
+/// One thread's view of a job.
+pub(crate) trait Oracle: Send {
+    fn ask(&mut self, weights: Weights, seed: u64, answer: &mut Answer) -> Result<()>;
+
+    /// Overwrites `values` with the examples' surrogate losses, and adds up their gradients.
+    fn sweep(
+        &mut self,
+        weights: Weights,
+        examples: Range<usize>,
+        values: &mut [f64],
+        gradient: Option<&mut [f64]>,
+    ) -> Result<Quality>;
+
+    /// A random projection of the gold outputs' features, which tells data sets apart.
+    fn fingerprint(&self) -> f64;
+}
+
+pub(crate) struct ModelOracle<'a, M: Model, S> {
+    job: &'a Job<'a, M>,
+    surrogate: S,
+    scratch: Scratch<M>,
+    accumulator: Option<Accumulator>,
+}
+
+impl<'a, M: Model, S> ModelOracle<'a, M, S> {
+    pub fn new(job: &'a Job<'a, M>, surrogate: S) -> Self {
+        Self { job, surrogate, scratch: Scratch::default(), accumulator: None }
+    }
+}
+
+fn question<'a, M: Model>(
+    job: &Job<'a, M>,
+    weights: Weights<'a>,
+    example: usize,
+    seed: u64,
+) -> Result<Question<'a, M>> {
+    if job.watch.progress.should_stop() {
+        return Err(Error::Interrupted);
+    }
+    Ok(Question { model: job.model, weights, example: job.examples[example], seed })
+}
+
+impl<M: Model, S: Surrogate<M>> Oracle for ModelOracle<'_, M, S> {
+    fn ask(&mut self, weights: Weights, seed: u64, answer: &mut Answer) -> Result<()> {
+        let Self { job, surrogate, scratch, accumulator } = self;
+        let accumulator = accumulator.get_or_insert_with(|| Accumulator::new(job.model.dim()));
+        let question = question(job, weights, answer.example, seed)?;
+        answer.offset = surrogate.ask(&question, scratch)?.0;
+        answer.mistake = surrogate.is_mistake(&question, scratch);
+        if answer.mistake {
+            surrogate.gradient(&question, scratch, &mut accumulator.scaled(-1.0));
+        }
+        accumulator.move_into(&mut answer.direction);
+        let finite = (answer.offset + answer.direction.squared_norm()).is_finite();
+        if finite { Ok(()) } else { Err(Error::Diverged) }
+    }
+
+    fn sweep(
+        &mut self,
+        weights: Weights,
+        examples: Range<usize>,
+        values: &mut [f64],
+        mut gradient: Option<&mut [f64]>,
+    ) -> Result<Quality> {
+        let Self { job, surrogate, scratch, .. } = self;
+        if let Some(gradient) = &mut gradient {
+            question(job, weights, examples.start, 0)?;
+            let examples = &job.examples[examples.clone()];
+            let done = surrogate.bulk(job.model, weights, examples, scratch, values, gradient);
+            if let Some(done) = done {
+                return done;
+            }
+        }
+        let mut quality = Quality::Exact;
+        for (example, value) in examples.zip(values) {
+            // The same noise at every measurement, so that two of them can be compared.
+            let question = question(job, weights, example, example as u64)?;
+            let answer = surrogate.ask(&question, scratch)?;
+            (*value, quality) = (answer.0, quality.and(answer.1));
+            if S::PIECEWISE_LINEAR {
+                let mut both = DotAndSum { dot: weights.dot(), sum: gradient.as_deref_mut() };
+                surrogate.gradient(&question, scratch, &mut both);
+                *value += both.dot.value();
+            }
+        }
+        Ok(quality)
+    }
+
+    fn fingerprint(&self) -> f64 {
+        let mut projection = Projection(0.0);
+        let add = |(x, gold): &&Example<M>| {
+            self.job.model.joint_feature(x, gold.borrow(), &mut projection);
+        };
+        self.job.examples.iter().for_each(add);
+        projection.0
+    }
+}
+
+struct DotAndSum<'a> {
+    dot: Dot<'a>,
+    sum: Option<&'a mut [f64]>,
+}
+
+impl Sink for DotAndSum<'_> {
+    #[inline]
+    fn add(&mut self, feature: usize, value: f64) {
+        self.dot.add(feature, value);
+        self.sum.iter_mut().for_each(|sum| sum.add(feature, value));
+    }
+
+    fn add_row<T: Copy + Into<f64>>(&mut self, first: usize, scale: f64, row: &[T]) {
+        self.dot.add_row(first, scale, row);
+        self.sum.iter_mut().for_each(|sum| sum.add_row(first, scale, row));
+    }
+}
+
+struct Projection(f64);
+
+impl Sink for Projection {
+    fn add(&mut self, feature: usize, value: f64) {
+        let hash = (feature as u32 + 1).wrapping_mul(0x9E37_79B9);
+        self.0 += value.abs() * f64::from(hash) / f64::from(u32::MAX);
+    }
+}

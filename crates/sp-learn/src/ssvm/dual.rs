@@ -1,0 +1,137 @@
+//! A point of the structured SVM's dual: blocks of planes with shares, and the weights that they sum
+//! to. Every such point bounds the optimum from below, whatever the quality of the oracle.
+
+use rand::Rng;
+use rand::seq::SliceRandom;
+use sp_core::Result;
+
+use super::dual_weights::DualWeights;
+use super::working_set::{Limits, WorkingSet};
+use crate::Checkpoint;
+use crate::checkpoint::damaged;
+use crate::oracles::Oracles;
+use crate::solver::penalty;
+use crate::sparse::{Accumulator, SparseVector};
+
+/// The planes of all blocks together have about so many entries at most, of 12 bytes each.
+const MAX_ENTRIES: usize = 80_000_000;
+
+pub(super) struct Dual {
+    lambda: f64,
+    weights: DualWeights,
+    blocks: Vec<WorkingSet>,
+    limits: Limits,
+    scratch: Accumulator,
+}
+
+impl Dual {
+    /// One block for each of `floors`, at zero weights.
+    pub fn new(oracles: &Oracles, floors: &[f64], lambda: f64) -> Self {
+        let entries = MAX_ENTRIES / floors.len();
+        Self {
+            lambda,
+            weights: DualWeights::zero(oracles.dim, oracles.nonnegative.clone()),
+            blocks: floors.iter().copied().map(WorkingSet::new).collect(),
+            limits: match floors.len() {
+                // A lone block is the whole problem, and nothing else moves the weights.
+                1 => Limits { planes: 400, entries, idle_visits: 50, steps: 20_000, slope: 1e-3 },
+                _ => Limits { planes: 24, entries, idle_visits: 4, steps: 16, slope: 0.05 },
+            },
+            scratch: Accumulator::new(oracles.dim),
+        }
+    }
+
+    pub fn lambda(&self) -> f64 {
+        self.lambda
+    }
+
+    pub fn weights(&self) -> &[f64] {
+        self.weights.get()
+    }
+
+    /// The mean of the planes' offsets, by their shares.
+    pub fn expected_loss(&self) -> f64 {
+        self.blocks.iter().map(WorkingSet::expected_loss).sum::<f64>() / self.blocks.len() as f64
+    }
+
+    pub fn value(&self) -> f64 {
+        self.expected_loss() - penalty(self.lambda, self.weights())
+    }
+
+    /// Whether some block could use a larger share than λ allows, and so keeps a slack.
+    pub fn is_saturated(&self) -> bool {
+        self.blocks.iter().any(WorkingSet::is_saturated)
+    }
+
+    /// Keeps the planes, and when λ falls, the weights too.
+    pub fn set_lambda(&mut self, lambda: f64) {
+        if lambda < self.lambda {
+            self.blocks.iter_mut().for_each(|block| block.shrink(lambda / self.lambda));
+        } else {
+            self.weights.scale(self.lambda / lambda);
+        }
+        self.lambda = lambda;
+    }
+
+    fn rate(&self) -> f64 {
+        1.0 / (self.lambda * self.blocks.len() as f64)
+    }
+
+    /// Raises the dual on one block, with a new plane if there is one. Returns its gap before.
+    pub fn improve(&mut self, block: usize, plane: Option<(&SparseVector, f64)>) -> f64 {
+        let rate = self.rate();
+        self.blocks[block].improve(plane, &mut self.weights, rate, &self.limits, &mut self.scratch)
+    }
+
+    /// Improves blocks on their known planes alone, until their mean gap is `enough`. After the
+    /// first sweep, blocks with little to gain are left out.
+    pub fn polish(&mut self, enough: f64, max_sweeps: usize, rng: &mut impl Rng) {
+        let blocks = self.blocks.len();
+        let mut order = Vec::from_iter(0..blocks);
+        for _ in 0..max_sweeps {
+            order.shuffle(rng);
+            let mut sum = 0.0;
+            order.retain(|&block| {
+                let gap = self.improve(block, None);
+                sum += gap;
+                gap > 0.1 * enough
+            });
+            if sum <= enough * blocks as f64 {
+                break;
+            }
+        }
+    }
+
+    /// Each block is saved as the one plane that is its mixture, which keeps the dual's value.
+    pub fn save(&self, checkpoint: &mut Checkpoint) {
+        let mut scratch = Accumulator::new(self.weights().len());
+        let (mut blocks, mut entries) = (Vec::new(), Vec::new());
+        for block in &self.blocks {
+            let (direction, loss, share) = block.mixture(&mut scratch);
+            blocks.extend([direction.len() as f64, loss, share]);
+            entries.extend(direction.iter().flat_map(|(feature, value)| [feature as f64, value]));
+        }
+        checkpoint.put("dual.lambda", [self.lambda]);
+        checkpoint.put("dual.blocks", blocks);
+        checkpoint.put("dual.entries", entries);
+    }
+
+    /// The dual must be new.
+    pub fn load(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        [self.lambda] = checkpoint.numbers("dual.lambda")?;
+        let mut saved = vec![[0.0; 3]; self.blocks.len()];
+        checkpoint.read("dual.blocks", saved.as_flattened_mut())?;
+        let mut entries = checkpoint.list("dual.entries")?.as_chunks::<2>().0;
+        let (dim, rate) = (self.weights().len(), self.rate());
+        for (block, [length, loss, share]) in self.blocks.iter_mut().zip(saved) {
+            let own = entries.split_off(..length as usize);
+            let own = own.filter(|own| own.iter().all(|entry| (entry[0] as usize) < dim));
+            let own = own.ok_or_else(|| damaged("dual.entries"))?;
+            let direction = SparseVector::from_iter(own.iter().map(|e| (e[0] as usize, e[1])));
+            let share = share.clamp(0.0, 1.0);
+            direction.add_to(rate * share, &mut self.weights);
+            block.restore(direction, loss, share, &mut self.scratch);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,154 @@
+//! The losses that learners minimise in place of the task's own. Each is one call of the model.
+
+use std::borrow::Borrow;
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use sp_core::{Example, LogLinear, MaxMargin, Model, Quality, Result, Sink, Weights};
+
+/// The buffers of one thread.
+pub(crate) struct Scratch<M: Model> {
+    workspace: M::Workspace,
+    output: M::Output,
+}
+
+impl<M: Model> Default for Scratch<M> {
+    fn default() -> Self {
+        Self { workspace: M::Workspace::default(), output: M::Output::default() }
+    }
+}
+
+/// One example at some weights.
+pub(crate) struct Question<'a, M: Model> {
+    pub model: &'a M,
+    pub weights: Weights<'a>,
+    pub example: &'a Example<M>,
+    /// For a surrogate that is random.
+    pub seed: u64,
+}
+
+pub(crate) trait Surrogate<M: Model>: Copy + Send + Sync {
+    /// Whether the value is `offset + w · gradient`. Otherwise it is `offset` alone.
+    const PIECEWISE_LINEAR: bool = true;
+
+    /// Calls the oracle, and returns the offset.
+    fn ask(self, question: &Question<M>, scratch: &mut Scratch<M>) -> Result<(f64, Quality)>;
+
+    /// Adds the gradient at the last question to `out`.
+    fn gradient(self, question: &Question<M>, scratch: &mut Scratch<M>, out: &mut impl Sink) {
+        let (x, gold) = question.example;
+        let Scratch { workspace, output } = scratch;
+        question.model.feature_difference(x, output, gold.borrow(), workspace, out);
+    }
+
+    /// No weights give this example a lower value.
+    fn floor(self, _: &M, _: &Example<M>) -> f64 {
+        f64::NEG_INFINITY
+    }
+
+    /// Whether the last answer calls for a step.
+    fn is_mistake(self, _: &Question<M>, _: &Scratch<M>) -> bool {
+        true
+    }
+
+    /// All values and the sum of all gradients, where the model has a faster way to them.
+    fn bulk(
+        self,
+        _: &M,
+        _: Weights,
+        _: &[&Example<M>],
+        _: &mut Scratch<M>,
+        _values: &mut [f64],
+        _gradient: &mut [f64],
+    ) -> Option<Result<Quality>> {
+        None
+    }
+}
+
+/// The perceptron's: the best output's lead over the gold.
+#[derive(Clone, Copy)]
+pub(crate) struct Lead;
+
+impl<M: Model> Surrogate<M> for Lead {
+    fn ask(self, question: &Question<M>, scratch: &mut Scratch<M>) -> Result<(f64, Quality)> {
+        let Question { model, weights, example: (x, _), .. } = *question;
+        Ok((0.0, model.predict(weights, x, &mut scratch.workspace, &mut scratch.output)?))
+    }
+
+    fn floor(self, _: &M, _: &Example<M>) -> f64 {
+        0.0
+    }
+
+    /// An output that the loss cannot tell from the best feasible one is no mistake.
+    fn is_mistake(self, question: &Question<M>, scratch: &Scratch<M>) -> bool {
+        let Question { model, example: (x, gold), .. } = *question;
+        model.loss(x, gold, &scratch.output) > model.loss(x, gold, gold.borrow())
+    }
+}
+
+/// The structured SVM's: the largest lead over the gold, with the loss added.
+#[derive(Clone, Copy)]
+pub(crate) struct Hinge;
+
+impl<M: MaxMargin> Surrogate<M> for Hinge {
+    fn ask(self, question: &Question<M>, scratch: &mut Scratch<M>) -> Result<(f64, Quality)> {
+        let Question { model, weights, example: (x, gold), .. } = *question;
+        let Scratch { workspace, output } = scratch;
+        let quality = model.most_violated(weights, x, gold, workspace, output)?;
+        Ok((model.loss(x, gold, output), quality))
+    }
+
+    fn floor(self, model: &M, (x, gold): &Example<M>) -> f64 {
+        model.loss(x, gold, gold.borrow())
+    }
+}
+
+/// The CRF's: `−log p(gold)`.
+#[derive(Clone, Copy)]
+pub(crate) struct LogLoss;
+
+impl<M: LogLinear> Surrogate<M> for LogLoss {
+    const PIECEWISE_LINEAR: bool = false;
+
+    fn ask(self, question: &Question<M>, scratch: &mut Scratch<M>) -> Result<(f64, Quality)> {
+        let Question { model, weights, example: (x, gold), .. } = *question;
+        model.negative_log_likelihood(weights, x, gold, &mut scratch.workspace)
+    }
+
+    fn gradient(self, question: &Question<M>, scratch: &mut Scratch<M>, out: &mut impl Sink) {
+        question.model.likelihood_gradient(&question.example.0, &scratch.workspace, out);
+    }
+
+    fn bulk(
+        self,
+        model: &M,
+        weights: Weights,
+        examples: &[&Example<M>],
+        scratch: &mut Scratch<M>,
+        values: &mut [f64],
+        gradient: &mut [f64],
+    ) -> Option<Result<Quality>> {
+        Some(model.likelihood_pass(weights, examples, &mut scratch.workspace, values, gradient))
+    }
+}
+
+/// One draw of the Fenchel–Young loss: the best output's lead when scores have Gumbel noise.
+#[derive(Clone, Copy)]
+pub(crate) struct NoisyLead {
+    pub scale: f64,
+}
+
+impl<M: Model> Surrogate<M> for NoisyLead {
+    fn ask(self, question: &Question<M>, scratch: &mut Scratch<M>) -> Result<(f64, Quality)> {
+        let Question { model, weights, example: (x, _), seed } = *question;
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let mut gumbel = || {
+            let uniform: f64 = rng.sample(rand::distr::Open01);
+            self.scale * (-(-uniform.ln()).ln() - std::f64::consts::EULER_GAMMA)
+        };
+        let Scratch { workspace, output } = scratch;
+        let (noise, _) = model.predict_perturbed(weights, x, &mut gumbel, workspace, output)?;
+        // However good the oracle, one draw only estimates the mean.
+        Ok((noise, Quality::Heuristic))
+    }
+}

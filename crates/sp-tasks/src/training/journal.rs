@@ -1,0 +1,113 @@
+//! The checkpoint file: the held-out trials so far, and the state of the final run once it has begun.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard};
+
+use serde::{Deserialize, Serialize};
+use sp_io::{Error, ModelFile, Result};
+use sp_learn::Checkpoint;
+
+use super::Training;
+
+/// It is a model file with this in place of a task's name.
+const KIND: &str = "checkpoint";
+const START_AFRESH: &str =
+    "repeat the command that wrote it, or leave out --resume to start afresh";
+
+#[derive(Default, Serialize, Deserialize)]
+struct Header {
+    trials: BTreeMap<String, f64>,
+    solver: Option<String>,
+    arrays: Vec<String>,
+}
+
+pub(crate) struct Journal<'a> {
+    path: Option<&'a Path>,
+    saves_throughout: bool,
+    trials: Mutex<BTreeMap<String, f64>>,
+    solver: Option<Checkpoint>,
+}
+
+impl<'a> Journal<'a> {
+    pub fn open(training: &'a Training) -> Result<Self> {
+        let (path, saves_throughout) = (training.checkpoint.as_deref(), training.saves_throughout);
+        let empty = Self { path, saves_throughout, trials: Mutex::default(), solver: None };
+        let Some(path) = path.filter(|_| training.resume) else { return Ok(empty) };
+        if !path.exists() {
+            let path = path.display();
+            training.progress.warn(&format!("there is no checkpoint {path}; starting afresh"));
+            return Ok(empty);
+        }
+        let file = ModelFile::open(path)?;
+        if file.task() != KIND {
+            let error = Error::new("this is a trained model, not a checkpoint").in_file(path);
+            return Err(error.with_help("name the file that --checkpoint or Ctrl-C left"));
+        }
+        let Header { trials, solver, arrays } = file.header()?;
+        let arrays = arrays.into_iter().map(|name| Ok((file.get(&name)?, name)));
+        let arrays = arrays.map(|array| array.map(|(values, name)| (name, values)));
+        let arrays = arrays.collect::<Result<_>>()?;
+        let solver = solver.map(|solver| Checkpoint::new(solver, arrays));
+        Ok(Self { trials: Mutex::new(trials), solver, ..empty })
+    }
+
+    pub fn solver(&self) -> Option<&Checkpoint> {
+        self.solver.as_ref()
+    }
+
+    fn trials(&self) -> MutexGuard<'_, BTreeMap<String, f64>> {
+        self.trials.lock().expect("nothing panics under this lock")
+    }
+
+    /// The held-out error of a trial, measured only if it is not known.
+    pub fn trial(
+        &self,
+        name: String,
+        measure: impl FnOnce() -> sp_core::Result<f64>,
+    ) -> Result<f64> {
+        if let Some(&error) = self.trials().get(&name) {
+            return Ok(error);
+        }
+        let result = measure();
+        if let Some(&error) = result.as_ref().ok().filter(|error| error.is_finite()) {
+            self.trials().insert(name, error);
+        }
+        let due = match &result {
+            Ok(_) => self.saves_throughout,
+            Err(error) => matches!(error, sp_core::Error::Interrupted),
+        };
+        let saved = if due { self.save(self.solver()) } else { Ok(()) };
+        saved.and(result).map_err(|error| self.explain(error))
+    }
+
+    pub fn save(&self, solver: Option<&Checkpoint>) -> sp_core::Result<()> {
+        let Some(path) = self.path else { return Ok(()) };
+        // The lock also keeps trials on two threads from writing at once.
+        let trials = self.trials();
+        let arrays = || solver.into_iter().flat_map(|solver| &solver.arrays);
+        let header = Header {
+            trials: trials.clone(),
+            solver: solver.map(|solver| solver.solver.clone()),
+            arrays: arrays().map(|(name, _)| name.clone()).collect(),
+        };
+        let saved = ModelFile::new(KIND, &header).and_then(|mut file| {
+            arrays().for_each(|(name, values)| file.put(name, values));
+            file.save(path)
+        });
+        saved.map_err(|error| sp_core::Error::Custom(error.into()))
+    }
+
+    /// Adds the file and the remedy to a learner's error.
+    pub fn explain(&self, error: sp_core::Error) -> Error {
+        use sp_core::Error::{Checkpoint, Interrupted};
+        match (&error, self.path) {
+            (Checkpoint(_), Some(path)) => Error::from(error).in_file(path).with_help(START_AFRESH),
+            (Interrupted, Some(path)) => Error::from(error).with_help(format!(
+                "the checkpoint is in {}; add --resume to the same command to go on",
+                path.display()
+            )),
+            _ => error.into(),
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Chooses λ on held-out data, along a warm-started path.
+
+use rayon::prelude::*;
+use sp_core::{Example, LogLinear, MaxMargin, Model, Progress};
+use sp_io::Result;
+use sp_learn::{Job, Learner, folds};
+
+use super::{Journal, Plan, Training};
+
+const FOLDS: usize = 4;
+/// Folds are used until this many examples have been held out; fewer, if each is a large one.
+const ENOUGH_HELD_OUT: usize = 1000;
+const ENOUGH_SLOW_HELD_OUT: usize = 20;
+/// The path ends after so many values of λ in a row that are worse than the best.
+const PATIENCE: usize = 2;
+
+/// Trials run side by side, so their passes are not shown.
+struct StopOnly<'a>(&'a dyn Progress);
+
+impl Progress for StopOnly<'_> {
+    fn should_stop(&self) -> bool {
+        self.0.should_stop()
+    }
+}
+
+struct Split<'a, M: Model> {
+    job: Job<'a, M>,
+    held_out: Vec<&'a Example<M>>,
+}
+
+fn splits<'a, M: Model>(
+    plan: &Plan<'a, M>,
+    seed: u64,
+    progress: &'a StopOnly,
+) -> Vec<Split<'a, M>> {
+    let split = |training: Vec<_>, held_out| Split {
+        job: Job::new(plan.model, training).progress(progress),
+        held_out,
+    };
+    if let Some(dev) = plan.dev.filter(|dev| !dev.is_empty()) {
+        return vec![split(plan.examples.iter().collect(), dev.iter().collect())];
+    }
+    let slow = plan.examples.iter().all(|(x, _)| plan.model.is_slow(x));
+    let enough = if slow { ENOUGH_SLOW_HELD_OUT } else { ENOUGH_HELD_OUT };
+    let pick = |indices: &[usize]| Vec::from_iter(indices.iter().map(|&i| &plan.examples[i]));
+    let folds = folds(plan.examples.len(), FOLDS, seed);
+    let needed = folds.first().map_or(0, |fold| enough.div_ceil(fold.held_out.len()));
+    folds
+        .iter()
+        .take(needed)
+        .map(|fold| split(pick(&fold.training), pick(&fold.held_out)))
+        .collect()
+}
+
+impl Training<'_> {
+    pub(super) fn chooses_lambda(&self, learner: &Learner) -> bool {
+        learner.has_lambda() && (self.auto_lambda || learner.lambda().is_none())
+    }
+
+    /// The learner with its λ settled, and its held-out error unless nothing can be held out.
+    /// `settings` names whatever else sets this trial apart, for the journal.
+    pub(crate) fn tune<M: MaxMargin + LogLinear>(
+        &self,
+        plan: &Plan<M>,
+        learner: &Learner,
+        settings: &str,
+        journal: &Journal,
+    ) -> Result<(Learner, Option<f64>)> {
+        let candidates = match self.chooses_lambda(learner) && !plan.lambdas.is_empty() {
+            true => Vec::from_iter(plan.lambdas.iter().map(|&lambda| learner.with_lambda(lambda))),
+            false => vec![learner.clone()],
+        };
+        let progress = StopOnly(self.progress);
+        let splits = splits(plan, learner.seed(), &progress);
+        if splits.is_empty() {
+            return Ok((candidates[candidates.len() / 2].clone(), None));
+        }
+        let rough = candidates[0].rough();
+        let runs = splits.iter().map(|split| rough.start(&split.job));
+        let mut runs = runs.collect::<sp_core::Result<Vec<_>>>()?;
+        let held_out: usize = splits.iter().map(|split| split.held_out.len()).sum();
+        let mut measure = |lambda: Option<f64>| {
+            let errors = runs.par_iter_mut().zip(&splits).map(|(run, split)| {
+                let fit = match lambda {
+                    Some(lambda) => run.train_at(lambda)?,
+                    None => run.train()?,
+                };
+                Ok((plan.error)(&fit.weights, &split.held_out)? * split.held_out.len() as f64)
+            });
+            Ok(errors.collect::<sp_core::Result<Vec<_>>>()?.iter().sum::<f64>() / held_out as f64)
+        };
+        let (examples, dim) = (plan.examples.len(), plan.model.dim());
+        let (mut best, mut lowest, mut worse) = (0, f64::INFINITY, 0);
+        for (place, candidate) in candidates.iter().enumerate() {
+            let lambda = candidate.lambda();
+            let trial = format!("{candidate} {lambda:?} {settings} {examples}/{held_out}/{dim}");
+            let error = journal.trial(trial, || measure(lambda))?;
+            let at = lambda.map_or(String::new(), |lambda| format!(" at lambda {lambda:.1e}"));
+            self.progress.status(&format!("{candidate}{at}: held-out error {error:.4}"));
+            worse = if error > lowest { worse + 1 } else { 0 };
+            if error < lowest {
+                (best, lowest) = (place, error);
+            } else if worse == PATIENCE {
+                break;
+            }
+        }
+        Ok((candidates[best].clone(), Some(lowest).filter(|error| error.is_finite())))
+    }
+}
