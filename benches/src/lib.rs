@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use criterion::{Bencher, Criterion};
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
-use sp_oracles::sp_core::Structure;
+use sp_oracles::sp_core::{Marginals, Structure};
 
 /// The generator of problems. Its numbers are the same on every machine.
 pub type Random = Xoshiro256PlusPlus;
@@ -33,5 +33,16 @@ pub fn time_oracle<S: Structure>(bencher: &mut Bencher, problems: &[(S, Vec<f64>
     bencher.iter(|| {
         let (structure, scores) = problems.next().expect("there is a problem to time");
         structure.maximize(scores, &mut workspace, &mut y).expect("the problem has an answer")
+    });
+}
+
+/// As [`time_oracle`], for the marginals.
+pub fn time_marginals<S: Marginals>(bencher: &mut Bencher, problems: &[(S, Vec<f64>)]) {
+    let (mut workspace, mut expected) = (Default::default(), vec![]);
+    let mut problems = problems.iter().cycle();
+    bencher.iter(|| {
+        let (structure, scores) = problems.next().expect("there is a problem to time");
+        expected.resize(scores.len(), 0.0);
+        structure.marginals(scores, &mut workspace, &mut expected).expect("the problem has a sum")
     });
 }
