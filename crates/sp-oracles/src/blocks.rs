@@ -40,3 +40,20 @@ impl Blocks {
 pub(crate) fn load<S: Simd>(simd: S, block: &Block) -> f64x8<S> {
     f64x8::load_array_ref(simd, block)
 }
+
+#[inline(always)]
+pub(crate) fn greatest<S: Simd>(simd: S, row: &[Block]) -> f64 {
+    let mut top = f64x8::splat(simd, f64::NEG_INFINITY);
+    for block in row {
+        top = top.max(load(simd, block));
+    }
+    top.reduce_max()
+}
+
+#[inline(always)]
+pub(crate) fn sum_lanes<S: Simd>(vector: f64x8<S>) -> f64 {
+    let (low, high) = vector.split();
+    let (low, high) = (low + high).split();
+    let pair = low + high;
+    pair[0] + pair[1]
+}

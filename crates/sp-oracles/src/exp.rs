@@ -38,6 +38,12 @@ pub(crate) fn exp<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     (even * square + odd * r + 1.0) * f64x8::from_bits(rounded.to_bits() << 52)
 }
 
+/// For arguments up to 700. Below −700 and for NaN, which is −∞ less −∞, the result is zero.
+#[inline(always)]
+pub(crate) fn exp_or_zero<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+    x.simd_gt(-700.0).select(exp(x.max(-700.0)), f64x8::splat(x.simd, 0.0))
+}
+
 #[cfg(test)]
 mod tests {
     use fearless_simd::{Level, dispatch};

@@ -1,4 +1,4 @@
-//! Fast exact solvers for chains, matchings and network flows.
+//! Fast solvers for chains, matchings, network flows, cuts and factor graphs.
 //!
 //! Each is a [`sp_core::Structure`]: it takes one score per part and returns the output of highest
 //! total score. A score of −∞ forbids its part.
@@ -11,6 +11,8 @@
 //! | assignment on a dense matrix | [`matching::Matching`] |
 //! | matching on a list of edges, with one link per item or several | [`matching::FertileMatching`] |
 //! | min-cost flow on a [`petgraph`] graph | [`flow::Network`], or [`flow::min_cost_flow`] |
+//! | two labels on a grid or a graph, where neighbours like to agree | [`cut::MinCut`] |
+//! | K labels on a grid or a graph | [`factor_graph::pairwise::Pairwise`] |
 //!
 //! ```
 //! use sp_oracles::{matching::Matching, sp_core::Structure};
@@ -27,12 +29,18 @@
 mod blocks;
 pub mod chain;
 pub mod choice;
+pub mod cut;
 mod exp;
+pub mod factor_graph;
 pub mod flow;
+pub mod layout;
+mod ln;
 pub mod matching;
+mod propagation;
 mod scores;
 mod softmax;
 
 pub use petgraph;
+pub use propagation::Propagation;
 pub use scores::MAX_SCORE;
 pub use sp_core;

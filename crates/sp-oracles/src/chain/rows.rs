@@ -52,23 +52,6 @@ pub(super) fn store_product<S: Simd>(simd: S, a: &[Block], b: &[Block], out: &mu
     }
 }
 
-#[inline(always)]
-pub(super) fn greatest<S: Simd>(simd: S, row: &[Block]) -> f64 {
-    let mut top = f64x8::splat(simd, f64::NEG_INFINITY);
-    for block in row {
-        top = top.max(load(simd, block));
-    }
-    top.reduce_max()
-}
-
-#[inline(always)]
-pub(super) fn sum_lanes<S: Simd>(vector: f64x8<S>) -> f64 {
-    let (low, high) = vector.split();
-    let (low, high) = (low + high).split();
-    let pair = low + high;
-    pair[0] + pair[1]
-}
-
 /// `out[j] = Σ vector[i · stride] · matrix[i][j]`, or with `MAX_PLUS` the greatest of the sums.
 #[inline(always)]
 pub(super) fn product<S: Simd, const MAX_PLUS: bool>(

@@ -7,8 +7,8 @@
 use fearless_simd::{f64x8, prelude::*};
 
 use super::Chain;
-use super::rows::{greatest, product, store_product, sum_lanes};
-use crate::blocks::{Block, Blocks, LANES, load};
+use super::rows::{product, store_product};
+use crate::blocks::{Block, Blocks, LANES, greatest, load, sum_lanes};
 use crate::exp::exp;
 
 /// Finite scores are raised to within this of the best, so that three weights have a normal product.

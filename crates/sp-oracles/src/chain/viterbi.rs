@@ -6,8 +6,8 @@ use fearless_simd::prelude::*;
 use sp_core::{Error, Result};
 
 use super::Chain;
-use super::rows::{greatest, product};
-use crate::blocks::{Blocks, LANES, load};
+use super::rows::product;
+use crate::blocks::{Blocks, LANES, greatest, load};
 
 #[derive(Debug, Default)]
 pub(super) struct Viterbi {

@@ -4,12 +4,15 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use sp_oracles::chain::Chain;
 use sp_oracles::choice::OneOfK;
+use sp_oracles::cut::MinCut;
+use sp_oracles::factor_graph::pairwise::{Coupling, Search};
 use sp_oracles::flow::{Amount, Capacity, Network};
 use sp_oracles::matching::{FertileMatching, Matching};
 use sp_oracles::petgraph::graph::DiGraph;
 use sp_oracles::sp_core::{Error, KBest, Marginals, Sample, Structure};
 
 use crate::common::{FORBIDDEN, assert_close, assert_optimum, config, score};
+use crate::graphs::{attract, coupling, field, forest, labellings, layout, subsets};
 use crate::reference::*;
 
 /// A structure, its outputs and the scores to try.
@@ -39,6 +42,18 @@ impl<S: Structure> Case<S> {
         assert_optimum(found, self.ranking().first().copied().unwrap_or(FORBIDDEN));
         assert!(self.structure.perturbed_parts().end <= self.scores.len());
         self
+    }
+
+    /// For an approximate oracle: its answer is feasible, and any gap that it claims is true.
+    fn keeps_its_word(self) {
+        let (mut y, optimum) = (Default::default(), self.ranking().first().copied());
+        match self.structure.maximize(&self.scores, &mut Default::default(), &mut y) {
+            Ok(quality) => {
+                let shortfall = optimum.unwrap() - self.structure.score(&self.scores, &y);
+                assert!(shortfall <= quality.gap().unwrap_or(f64::MAX) + 1e-9, "{quality:?}");
+            }
+            Err(error) => assert!(optimum.is_none(), "{error}"),
+        }
     }
 }
 
@@ -136,6 +151,51 @@ proptest! {
         let matching = FertileMatching::new(3, 4, edges, fertility).unwrap();
         assert_eq!(matching.perturbed_parts(), 0..matching.edges().len());
         Case::new(matching.clone(), fertile_outputs(&matching), &scores).maximizes().sums();
+    }
+
+    #[test]
+    fn min_cut(layout in prop_oneof![layout(9), forest(7)], mut scores in vec(score(), 40)) {
+        attract(&mut scores[layout.num_nodes()..]);
+        let case = Case::new(MinCut::new(layout.clone()), subsets(&layout), &scores).maximizes();
+        assert_eq!(case.structure.perturbed_parts(), 0..layout.num_nodes());
+        if layout.is_forest() {
+            case.sums();
+        }
+    }
+
+    #[test]
+    fn pairwise_forest(
+        (layout, labels) in prop_oneof![(forest(5), 1..4_usize), (forest(2), 7..11_usize)],
+        coupling in coupling(),
+        mut scores in vec(score(), 220),
+        attracts: bool,
+    ) {
+        let mut field = field(&layout, labels, coupling, false);
+        assert_eq!(field.perturbed_parts(), 0..layout.num_nodes() * labels);
+        if attracts {
+            attract(&mut scores[field.tables()]);
+        } else {
+            field = field.with_search(Search::TreeReweighted { sweeps: 1 });
+        }
+        Case::new(field, labellings(&layout, labels), &scores).maximizes().sums();
+    }
+
+    #[test]
+    fn pairwise_with_cycles(
+        layout in layout(6),
+        labels in 2..4_usize,
+        coupling in coupling(),
+        mut scores in vec(score(), 36),
+    ) {
+        let field = field(&layout, labels, coupling, true);
+        if coupling == Coupling::Table {
+            scores[field.tables()].iter_mut().for_each(|score| *score = score.max(-4.0));
+        } else {
+            attract(&mut scores[field.tables()]);
+        }
+        for field in [field.clone(), field.with_search(Search::TreeReweighted { sweeps: 20 })] {
+            Case::new(field, labellings(&layout, labels), &scores).keeps_its_word();
+        }
     }
 
     #[test]

@@ -1,11 +1,15 @@
 //! What every oracle promises about bad scores and memory.
 
+use sp_oracles::cut::MinCut;
+use sp_oracles::factor_graph::pairwise::Coupling;
 use sp_oracles::flow::{Amount, Capacity, Network};
+use sp_oracles::layout::{Layout, Neighbours};
 use sp_oracles::matching::{FertileMatching, Matching, Solver};
 use sp_oracles::petgraph::graph::DiGraph;
 use sp_oracles::sp_core::{Error, Structure};
 
 use crate::common::FORBIDDEN;
+use crate::graphs::field;
 
 fn check(structure: impl Structure + Clone + Send + Sync) {
     let parts = structure.num_parts();
@@ -48,6 +52,12 @@ fn allocations_when_warm(structure: impl Structure, gains: usize) -> u64 {
 #[test]
 fn a_warm_workspace_allocates_nothing() {
     assert_eq!(allocations_when_warm(Matching::new(40, 30).unwrap(), 1000), 0);
+
+    let grid = Layout::grid(20, 10, Neighbours::Eight).unwrap();
+    assert_eq!(allocations_when_warm(MinCut::new(grid.clone()).with_flow_reuse(), 100), 0);
+    for coupling in [Coupling::PerLabel, Coupling::Table] {
+        assert_eq!(allocations_when_warm(field(&grid, 5, coupling, false), 1000), 0);
+    }
 
     let edges: Vec<(u32, u32)> = (0..900).map(|edge| (edge / 30, edge % 30)).collect();
     let graph = DiGraph::<(), ()>::from_edges(&edges);

@@ -1,0 +1,3 @@
+//! Discrete variables with scores on groups of them.
+
+pub mod pairwise;

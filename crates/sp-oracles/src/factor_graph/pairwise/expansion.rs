@@ -1,0 +1,123 @@
+//! α-expansion (Boykov, Veksler and Zabih, 2001): one minimum cut finds the best set of nodes to
+//! switch to a label. At the end the cost, counted from each node's best score, is at most twice
+//! the least for Potts tables.
+
+use sp_core::{Error, Quality, Result};
+
+use super::{Coupling, Pairwise};
+use crate::cut::max_flow::MaxFlow;
+use crate::softmax::greatest;
+
+#[derive(Debug, Default)]
+pub(super) struct Expansion {
+    /// Label by label, its share of a disagreement's score for each feature.
+    shares: Vec<f64>,
+    /// The score of each node's label.
+    held: Vec<f64>,
+    /// The move as a cut: what each node gains by switching, and each edge by being cut.
+    gains: Vec<f64>,
+    edges: Vec<f64>,
+    switched: Vec<bool>,
+    max_flow: MaxFlow,
+}
+
+pub(super) fn check_metric(field: &Pairwise, scores: &[f64]) -> Result<()> {
+    let fault = if field.coupling == Coupling::Table {
+        "general tables are no metric".into()
+    } else if let Some(part) = field.tables().find(|&part| scores[part] > 0.0) {
+        format!("part {part} earns {} when neighbours disagree, which is no metric", scores[part])
+    } else {
+        return Ok(());
+    };
+    Err(Error::Invalid(format!("{fault}: α-expansion needs one, so use Search::TreeReweighted")))
+}
+
+impl Expansion {
+    /// The tables must be finite.
+    pub fn solve(
+        &mut self,
+        field: &Pairwise,
+        scores: &[f64],
+        cycles: usize,
+        y: &mut Vec<u16>,
+    ) -> Result<Quality> {
+        let (labels, (unaries, tables)) = (field.labels, scores.split_at(field.tables().start));
+        self.shares.clear();
+        for label in 0..labels {
+            self.shares.extend((0..field.num_features).map(|feature| match field.coupling {
+                Coupling::Potts => tables[feature] / 2.0,
+                _ => tables[feature * labels + label],
+            }));
+        }
+        y.clear();
+        self.held.clear();
+        for row in unaries.chunks_exact(labels) {
+            let top = Some(greatest(row)).filter(|top| top.is_finite()).ok_or(Error::Infeasible)?;
+            y.push(row.iter().take_while(|&&score| score < top).count() as u16);
+            self.held.push(top);
+        }
+        // The labels whose expansion is known to gain nothing.
+        let mut settled = 0;
+        for label in (0..labels).cycle().take(cycles.saturating_mul(labels)) {
+            self.pose(field, unaries, label, y);
+            settled = if self.expand(field, unaries, label, y) { 1 } else { settled + 1 };
+            if settled == labels {
+                // Two labels are submodular, where no move up or down helps only at the optimum.
+                return Ok(if labels <= 2 { Quality::Exact } else { Quality::Heuristic });
+            }
+        }
+        Ok(Quality::Heuristic)
+    }
+
+    /// States the move to `label` as a cut.
+    fn pose(&mut self, field: &Pairwise, unaries: &[f64], label: usize, y: &[u16]) {
+        let Self { shares, held, gains, edges, .. } = self;
+        let offered = unaries.iter().skip(label).step_by(field.labels);
+        gains.clear();
+        gains.extend(offered.zip(&*held).map(|(offered, held)| offered - held));
+        edges.resize(field.layout.num_edges(), 0.0);
+        field.layout.for_each_edge(|edge, a, b| {
+            let features = field.edge_features(edge);
+            let share = |label: usize| {
+                let terms = features.iter().zip(&shares[label * features.len()..]);
+                terms.map(|(&feature, share)| f64::from(feature) * share).sum::<f64>()
+            };
+            let (at_a, at_b, new) = (usize::from(y[a]), usize::from(y[b]), share(label));
+            if at_a == at_b {
+                edges[edge] = if at_a == label { 0.0 } else { share(at_a) + new };
+            } else if at_a == label || at_b == label {
+                let (other, its_label) = if at_a == label { (b, at_b) } else { (a, at_a) };
+                edges[edge] = 0.0;
+                gains[other] -= share(its_label) + new;
+            } else {
+                edges[edge] = new;
+                gains[a] -= share(at_a);
+                gains[b] -= share(at_b);
+            }
+        });
+    }
+
+    /// Makes the best move, and returns whether it gained more than rounding could.
+    fn expand(&mut self, field: &Pairwise, unaries: &[f64], label: usize, y: &mut [u16]) -> bool {
+        let Self { held, gains, edges, switched, max_flow, .. } = self;
+        if gains.iter().all(|&gain| gain <= 0.0) {
+            return false;
+        }
+        max_flow.solve(&field.layout, gains, edges, None);
+        switched.clear();
+        switched.extend(max_flow.source_side());
+        let (mut gain, mut size) = (0.0, 0.0);
+        for node in (0..y.len()).filter(|&node| switched[node]) {
+            (y[node], held[node]) = (label as u16, unaries[field.unary(node, label)]);
+            (gain, size) = (gain + gains[node], size + gains[node].abs() + held[node].abs());
+        }
+        if size > 0.0 {
+            field.layout.for_each_edge(|edge, a, b| {
+                if switched[a] != switched[b] {
+                    gain += edges[edge];
+                }
+            });
+        }
+        gain > 1e-14 * size
+    }
+}
