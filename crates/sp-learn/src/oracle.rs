@@ -33,8 +33,9 @@ pub(crate) trait Oracle: Send {
         gradient: Option<&mut [f64]>,
     ) -> Result<Quality>;
 
-    /// A random projection of the gold outputs' features, which tells data sets apart.
-    fn fingerprint(&self) -> f64;
+    /// Tells data sets apart: a random projection of the gold outputs' features, and the surrogate
+    /// losses of the first `sample` examples at zero weights. It cannot be interrupted.
+    fn fingerprint(&mut self, sample: usize) -> Result<[f64; 2]>;
 }
 
 pub(crate) struct ModelOracle<'a, M: Model, S> {
@@ -108,13 +109,18 @@ impl<M: Model, S: Surrogate<M>> Oracle for ModelOracle<'_, M, S> {
         Ok(quality)
     }
 
-    fn fingerprint(&self) -> f64 {
+    fn fingerprint(&mut self, sample: usize) -> Result<[f64; 2]> {
         let mut projection = Projection(0.0);
         let add = |(x, gold): &&Example<M>| {
             self.job.model.joint_feature(x, gold.borrow(), &mut projection);
         };
         self.job.examples.iter().for_each(add);
-        projection.0
+        let (model, zero) = (self.job.model, vec![0.0; self.job.model.dim()]);
+        let losses = self.job.examples.iter().take(sample).map(|&example| {
+            let question = Question { model, weights: Weights::new(&zero), example, seed: 0 };
+            Ok(self.surrogate.ask(&question, &mut self.scratch)?.0)
+        });
+        Ok([projection.0, losses.sum::<Result<f64>>()?])
     }
 }
 

@@ -209,9 +209,7 @@ impl<'a> Oracles<'a> {
 
     /// Numbers that differ between data sets, features and losses.
     pub fn fingerprint(&mut self) -> Result<[f64; 4]> {
-        let (examples, zero) = (self.examples(), vec![0.0; self.dim]);
-        let mut losses = vec![0.0; examples.min(if self.slow { 1 } else { 64 })];
-        self.threads[0].sweep(Weights::new(&zero), 0..losses.len(), &mut losses, None)?;
-        Ok([examples as f64, self.dim as f64, self.threads[0].fingerprint(), mean(&losses)])
+        let [features, losses] = self.threads[0].fingerprint(if self.slow { 1 } else { 64 })?;
+        Ok([self.examples() as f64, self.dim as f64, features, losses])
     }
 }

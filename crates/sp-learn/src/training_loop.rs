@@ -23,8 +23,8 @@ pub struct Run<'a> {
     setup: Setup,
     passes: usize,
     best: Option<Best>,
-    /// Taken at the start, since no oracle answers once the user has asked to stop.
-    fingerprint: [f64; 4],
+    /// Of the examples; taken when a checkpoint first needs it.
+    fingerprint: Option<[f64; 4]>,
 }
 
 /// What the loop needs to know of a learner's options.
@@ -44,14 +44,13 @@ struct Best {
 
 impl<'a> Run<'a> {
     pub(crate) fn new(
-        mut oracles: Oracles<'a>,
+        oracles: Oracles<'a>,
         solver: Box<dyn Solver>,
         watch: Watch<'a>,
         setup: Setup,
     ) -> Result<Self> {
-        let needed = watch.save.is_some() || watch.resume.is_some();
-        let fingerprint = if needed { oracles.fingerprint()? } else { [0.0; 4] };
-        let mut run = Self { oracles, solver, watch, setup, passes: 0, best: None, fingerprint };
+        let mut run =
+            Self { oracles, solver, watch, setup, passes: 0, best: None, fingerprint: None };
         watch.resume.map_or(Ok(()), |checkpoint| run.load(checkpoint))?;
         Ok(run)
     }
@@ -146,11 +145,16 @@ impl<'a> Run<'a> {
         Ok(Fit { weights, slacks: losses.values, summary, history: Vec::new() })
     }
 
-    fn save(&self) -> Result<()> {
+    fn fingerprint(&mut self) -> Result<[f64; 4]> {
+        let fingerprint = self.fingerprint.map_or_else(|| self.oracles.fingerprint(), Ok)?;
+        Ok(*self.fingerprint.insert(fingerprint))
+    }
+
+    fn save(&mut self) -> Result<()> {
         let Some(save) = self.watch.save else { return Ok(()) };
         let mut checkpoint = Checkpoint::new(self.setup.solver, BTreeMap::new());
         checkpoint.put("objective", self.setup.objective.clone());
-        checkpoint.put("fingerprint", self.fingerprint);
+        checkpoint.put("fingerprint", self.fingerprint()?);
         checkpoint.put("progress", [self.passes as f64, self.oracles.calls as f64]);
         if let Some(best) = &self.best {
             checkpoint.put("best", [best.pass as f64, best.error]);
@@ -165,7 +169,11 @@ impl<'a> Run<'a> {
         let differs = |(a, b): (&f64, f64)| (a - b).abs() > 1e-9 * a.abs().max(b.abs());
         let mismatch = if checkpoint.solver != ours {
             Some(format!("it is of {theirs}, and this run is of {ours}"))
-        } else if self.fingerprint.iter().zip(checkpoint.numbers::<4>("fingerprint")?).any(differs)
+        } else if self
+            .fingerprint()?
+            .iter()
+            .zip(checkpoint.numbers::<4>("fingerprint")?)
+            .any(differs)
         {
             Some("it is of other examples, features or losses".to_owned())
         } else if checkpoint.list("objective")? != self.setup.objective {

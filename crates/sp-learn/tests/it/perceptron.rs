@@ -7,13 +7,7 @@ proptest! {
     #![proptest_config(config())]
 
     #[test]
-    fn separates_what_can_be_separated(mut examples in toy::examples(), signed: bool) {
-        let planted = [-1.0, 0.5, 2.0];
-        for (x, gold) in &mut examples {
-            *gold = argmax(x.len(), |y| score(&planted, &x[y]));
-            x[*gold].features[2] += 0.5;
-        }
-        let model = if signed { SIGNED } else { FREE };
+    fn separates_what_can_be_separated(examples in toy::separable(), model in toy::models()) {
         let fit = Perceptron::new().averaged(false).max_passes(1000).fit(&model, &examples).unwrap();
         prop_assert!(fit.summary.converged);
         for (x, gold) in &examples {

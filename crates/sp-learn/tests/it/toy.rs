@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use sp_learn::sp_core::{MaxMargin, Model, Quality, Result, Sink, Weights};
+use sp_learn::sp_core::{LogLinear, MaxMargin, Model, Quality, Result, Sink, Weights};
 
 pub const DIM: usize = 3;
 
@@ -31,13 +31,45 @@ pub fn examples() -> impl Strategy<Value = Examples> {
     prop::collection::vec(example, 1..8)
 }
 
+/// Examples that the weights `[-1, 0.5, 2]` separate with a margin.
+pub fn separable() -> impl Strategy<Value = Examples> {
+    examples().prop_map(|mut examples| {
+        for (x, gold) in &mut examples {
+            *gold = argmax(x.len(), |y| score(&[-1.0, 0.5, 2.0], &x[y]));
+            x[*gold].features[2] += 0.5;
+        }
+        examples
+    })
+}
+
+/// One set of examples, which no weights fit well.
+pub fn noisy() -> Examples {
+    let candidate = |k: usize| {
+        let features = [1.0, 2.3, 3.7].map(|rate| (rate * (k * k) as f64).sin());
+        Candidate { features, price: 1.0 }
+    };
+    let example = |i: usize| {
+        let x = Vec::from_iter((5 * i..5 * i + 5).map(candidate));
+        let gold = argmax(5, |y| score(&[-1.0, 0.5, 2.0], &x[y]) + ((i + 7 * y) % 3) as f64);
+        (x, gold)
+    };
+    (0..40).map(example).collect()
+}
+
+pub fn models() -> impl Strategy<Value = Listed> {
+    any::<[bool; 2]>()
+        .prop_map(|[signed, slow]| Listed { slow, ..if signed { SIGNED } else { FREE } })
+}
+
+#[derive(Debug)]
 pub struct Listed {
     pub nonnegative: Range<usize>,
     pub quality: Quality,
+    pub slow: bool,
 }
 
-pub const FREE: Listed = Listed { nonnegative: 0..0, quality: Quality::Exact };
-pub const SIGNED: Listed = Listed { nonnegative: 1..DIM, quality: Quality::Exact };
+pub const FREE: Listed = Listed { nonnegative: 0..0, quality: Quality::Exact, slow: false };
+pub const SIGNED: Listed = Listed { nonnegative: 1..DIM, ..FREE };
 
 pub fn score(weights: &[f64], candidate: &Candidate) -> f64 {
     weights.iter().zip(candidate.features).map(|(weight, feature)| weight * feature).sum()
@@ -51,7 +83,8 @@ impl Model for Listed {
     type Input = Vec<Candidate>;
     type Output = usize;
     type Gold = usize;
-    type Workspace = ();
+    /// The gradient of the last likelihood.
+    type Workspace = [f64; DIM];
 
     fn dim(&self) -> usize {
         DIM
@@ -59,6 +92,10 @@ impl Model for Listed {
 
     fn nonnegative(&self) -> Range<usize> {
         self.nonnegative.clone()
+    }
+
+    fn is_slow(&self, _: &Self::Input) -> bool {
+        self.slow
     }
 
     fn joint_feature(&self, x: &Self::Input, y: &usize, out: &mut impl Sink) {
@@ -69,7 +106,13 @@ impl Model for Listed {
         if y == gold { 0.0 } else { x[*y].price }
     }
 
-    fn predict(&self, w: Weights, x: &Self::Input, _: &mut (), y: &mut usize) -> Result<Quality> {
+    fn predict(
+        &self,
+        w: Weights,
+        x: &Self::Input,
+        _: &mut [f64; DIM],
+        y: &mut usize,
+    ) -> Result<Quality> {
         assert!(self.nonnegative().all(|feature| w.get(feature) >= 0.0));
         *y = argmax(x.len(), |y| w.scale() * score(w.unscaled(), &x[y]));
         Ok(self.quality)
@@ -82,11 +125,35 @@ impl MaxMargin for Listed {
         w: Weights,
         x: &Self::Input,
         gold: &usize,
-        _: &mut (),
+        _: &mut [f64; DIM],
         y: &mut usize,
     ) -> Result<Quality> {
         assert!(self.nonnegative().all(|feature| w.get(feature) >= 0.0));
         *y = argmax(x.len(), |y| w.scale() * score(w.unscaled(), &x[y]) + self.loss(x, gold, &y));
         Ok(self.quality)
+    }
+}
+
+impl LogLinear for Listed {
+    fn negative_log_likelihood(
+        &self,
+        w: Weights,
+        x: &Self::Input,
+        gold: &usize,
+        gradient: &mut [f64; DIM],
+    ) -> Result<(f64, Quality)> {
+        assert!(self.nonnegative().all(|feature| w.get(feature) >= 0.0));
+        let scores = Vec::from_iter(x.iter().map(|y| w.scale() * score(w.unscaled(), y)));
+        let top = scores[argmax(x.len(), |y| scores[y])];
+        let log_z = top + scores.iter().map(|score| (score - top).exp()).sum::<f64>().ln();
+        *gradient = x[*gold].features.map(|feature| -feature);
+        for (y, score) in x.iter().zip(&scores) {
+            gradient.add_row(0, (score - log_z).exp(), &y.features);
+        }
+        Ok((log_z - scores[*gold], self.quality))
+    }
+
+    fn likelihood_gradient(&self, _: &Self::Input, gradient: &[f64; DIM], out: &mut impl Sink) {
+        out.add_row(0, 1.0, gradient);
     }
 }

@@ -1,0 +1,158 @@
+//! What the loop does for every learner.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicIsize, Ordering};
+
+use sp_learn::SsvmSolver::{BatchSubgradient, CuttingPlane, OneSlack, Subgradient};
+use sp_learn::sp_core::{Error, Progress};
+use sp_learn::{Checkpoint, Crf, CrfSolver, Job, Learner, Perceptron, Perturbed, Ssvm};
+
+use crate::toy::{self, Examples, FREE, Listed, SIGNED};
+
+/// Each learner, and how far apart two of its runs may end.
+fn learners() -> Vec<(Learner, f64)> {
+    let (ssvm, crf) = (Ssvm::new().lambda(0.1), Crf::new().lambda(0.1));
+    vec![
+        (ssvm.clone().tolerance(1e-6).into(), 1e-6),
+        (ssvm.clone().solver(CuttingPlane).tolerance(1e-6).into(), 1e-6),
+        (ssvm.clone().solver(OneSlack).tolerance(1e-6).into(), 1e-6),
+        (ssvm.clone().solver(Subgradient).tolerance(1e-2).into(), 1e-2),
+        (ssvm.solver(BatchSubgradient).tolerance(1e-2).into(), 1e-2),
+        (crf.clone().tolerance(1e-8).into(), 1e-7),
+        (crf.clone().l1(0.05).tolerance(1e-8).into(), 1e-7),
+        (crf.solver(CrfSolver::Sgd).tolerance(1e-3).into(), 1e-3),
+        (Perturbed::new().lambda(0.1).tolerance(1e-2).into(), 3e-2),
+        (Perceptron::new().max_passes(200).into(), 0.1),
+    ]
+}
+
+/// Stops the training at its n-th question.
+struct StopAfter(AtomicIsize);
+
+impl Progress for StopAfter {
+    fn should_stop(&self) -> bool {
+        self.0.fetch_sub(1, Ordering::Relaxed) <= 0
+    }
+}
+
+fn interrupted(
+    learner: &Learner,
+    model: &Listed,
+    examples: &Examples,
+    questions: isize,
+) -> Option<Checkpoint> {
+    let (stop, saved) = (StopAfter(questions.into()), Mutex::new(None));
+    let save = |checkpoint: &Checkpoint| {
+        *saved.lock().unwrap() = Some(checkpoint.clone());
+        Ok(())
+    };
+    let result = learner.run(&Job::new(model, examples).progress(&stop).checkpoint_on_stop(&save));
+    let saved = saved.into_inner().unwrap();
+    assert_eq!(matches!(result, Err(Error::Interrupted)), saved.is_some(), "{learner:?}");
+    saved
+}
+
+#[test]
+fn an_interrupted_run_resumes_to_the_same_optimum() {
+    let examples = toy::noisy();
+    for (learner, spread) in learners() {
+        for model in [FREE, Listed { slow: true, ..SIGNED }] {
+            let whole = learner.run(&Job::new(&model, &examples)).unwrap().summary;
+            let checkpoints =
+                [0, 45, 87, 170, 330].map(|n| interrupted(&learner, &model, &examples, n));
+            assert!(checkpoints[0].is_some());
+            for checkpoint in checkpoints.iter().flatten() {
+                let fit = learner.run(&Job::new(&model, &examples).resume(checkpoint)).unwrap();
+                assert!((fit.summary.objective - whole.objective).abs() <= spread, "{learner:?}");
+                assert_eq!(fit.summary.converged, whole.converged, "{learner:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_resumed_run_starts_where_the_other_stopped() {
+    let examples = toy::noisy();
+    let (ssvm, crf) = (Ssvm::new().max_passes(2), Crf::new().max_passes(2));
+    let subgradient = ssvm.clone().solver(Subgradient);
+    for learner in [
+        Learner::from(ssvm),
+        subgradient.into(),
+        crf.into(),
+        Perceptron::new().max_passes(2).into(),
+    ] {
+        let saved = Mutex::new(Vec::new());
+        let save = |checkpoint: &Checkpoint| {
+            saved.lock().unwrap().push(checkpoint.clone());
+            Ok(())
+        };
+        let first = learner.run(&Job::new(&FREE, &examples).checkpoints(&save)).unwrap();
+        let last = saved.lock().unwrap().pop().unwrap();
+        let again = learner.run(&Job::new(&FREE, &examples).resume(&last)).unwrap();
+        assert!(again.history.is_empty() && again.summary.passes == 2);
+        assert!(first.weights.iter().zip(again.weights).all(|(a, b)| (a - b).abs() < 1e-12));
+    }
+}
+
+#[test]
+fn a_checkpoint_of_another_run_or_a_damaged_one_is_refused() {
+    let (examples, learner) =
+        (toy::noisy(), Learner::from(Ssvm::new().lambda(0.1).tolerance(1e-9)));
+    let checkpoint = interrupted(&learner, &FREE, &examples, 100).unwrap();
+    let refuses = |learner: &Learner, examples: &Examples, checkpoint: &Checkpoint| {
+        matches!(
+            learner.run(&Job::new(&FREE, examples).resume(checkpoint)),
+            Err(Error::Checkpoint(_))
+        )
+    };
+    assert!(!refuses(&learner, &examples, &checkpoint));
+    assert!(refuses(&learner.with_lambda(0.2), &examples, &checkpoint));
+    assert!(refuses(&Crf::new().lambda(0.1).into(), &examples, &checkpoint));
+    let (mut relabelled, mut repriced) = (examples.clone(), examples.clone());
+    relabelled[39].1 = (relabelled[39].1 + 1) % 5;
+    repriced[0].0.iter_mut().for_each(|candidate| candidate.price = 2.0);
+    assert!(
+        refuses(&learner, &relabelled, &checkpoint) && refuses(&learner, &repriced, &checkpoint)
+    );
+    for name in checkpoint.arrays.keys() {
+        let mut damaged = checkpoint.clone();
+        damaged.arrays.get_mut(name).unwrap().pop();
+        assert!(refuses(&learner, &examples, &damaged), "{name}");
+    }
+}
+
+#[test]
+fn a_warm_started_path_meets_cold_starts() {
+    let examples = toy::noisy();
+    let job = Job::new(&SIGNED, &examples);
+    for (learner, spread) in learners().into_iter().filter(|(learner, _)| learner.has_lambda()) {
+        let mut run = learner.start(&job).unwrap();
+        for lambda in [1.0, 0.1, 0.5] {
+            let warm = run.train_at(lambda).unwrap().summary;
+            let cold = learner.with_lambda(lambda).run(&job).unwrap().summary;
+            assert!((warm.objective - cold.objective).abs() <= spread, "{learner:?} at {lambda}");
+        }
+    }
+}
+
+#[test]
+fn early_stopping_returns_the_weights_of_the_best_pass() {
+    let (examples, errors) = (toy::noisy(), Mutex::new(vec![0.0, 0.4, 0.3, 0.2, 0.5]));
+    let held_out = |_: &[f64]| Ok(errors.lock().unwrap().pop().unwrap());
+    let fit =
+        Perceptron::new().run(&Job::new(&FREE, &examples).held_out(&held_out).patience(2)).unwrap();
+    let seen = Vec::from_iter(fit.history.iter().map(|step| step.held_out.unwrap()));
+    assert_eq!(seen, [0.5, 0.2, 0.3, 0.4]);
+    assert_eq!(fit.weights, Perceptron::new().max_passes(2).fit(&FREE, &examples).unwrap().weights);
+}
+
+#[test]
+fn runs_on_several_threads_repeat() {
+    let (examples, model) = (toy::noisy(), Listed { slow: true, ..FREE });
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+    for (learner, _) in learners() {
+        let weights =
+            || pool.install(|| learner.run(&Job::new(&model, &examples)).unwrap().weights);
+        assert_eq!(weights(), weights(), "{learner:?}");
+    }
+}
