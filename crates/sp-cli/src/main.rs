@@ -8,6 +8,7 @@ mod inspect;
 mod options;
 mod progress;
 mod report;
+mod tag;
 mod training;
 
 use std::io::Write;
@@ -29,6 +30,9 @@ enum Command {
     /// Link the words of sentences to the words of their translations
     #[command(subcommand)]
     Align(Box<align::Command>),
+    /// Label each token of a sentence: parts of speech, chunks, named entities
+    #[command(subcommand)]
+    Tag(Box<tag::Command>),
     /// Train, predict and score on a small embedded data set
     Demo {
         /// The task to show [default: every task]
@@ -48,18 +52,22 @@ enum Command {
 enum Task {
     /// Word alignment
     Align,
+    /// Sequence labelling
+    Tag,
 }
 
 impl Task {
     fn demo(self, out: &mut Output) -> Result<()> {
         match self {
             Self::Align => align::demo(out),
+            Self::Tag => tag::demo(out),
         }
     }
 
     fn describe(self, file: &sp_io::ModelFile) -> Result<inspect::Contents> {
         match self {
             Self::Align => align::describe(file),
+            Self::Tag => tag::describe(file),
         }
     }
 }
@@ -92,6 +100,7 @@ fn main() -> ExitCode {
 fn run(command: Command) -> Result<(), Failure> {
     match command {
         Command::Align(command) => command.run()?,
+        Command::Tag(command) => command.run()?,
         Command::Demo { task } => demo(task)?,
         Command::Inspect(inspect) => inspect.run()?,
         Command::Completions { shell } => completions(shell)?,

@@ -11,6 +11,7 @@
 //! ```
 
 pub mod align;
+pub mod tag;
 mod training;
 
 pub use sp_core;

@@ -10,13 +10,24 @@ use crate::sandbox::{LINKS, MODEL, PAIRS, Sandbox};
 
 const DICTIONARY: &str = "cat\tchat\t0.5\ncafé\tcafé\n";
 
+/// Ways of saving a text that must not change its meaning.
+pub const WAYS: [fn(&str) -> Vec<u8>; 7] = [
+    |text| text.replace('\n', "\r\n").into(),
+    |text| text.replace('\n', "\r").into(),
+    |text| format!("\u{feff}{text}").into(),
+    |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    |text| text.trim_end().into(),
+    |text| text.replace('\n', " \t \n").into(),
+    gzip,
+];
+
 fn gzip(text: &str) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
     encoder.write_all(text.as_bytes()).unwrap();
     encoder.finish().unwrap()
 }
 
-fn latin1(text: &str) -> Vec<u8> {
+pub fn latin1(text: &str) -> Vec<u8> {
     text.chars().map(|c| u8::try_from(c).unwrap()).collect()
 }
 
@@ -28,18 +39,9 @@ fn train_on_all(sp: &Sandbox, save: fn(&str) -> Vec<u8>, options: &str) -> Vec<u
 
 #[test]
 fn line_ends_marks_blanks_and_gzip_give_the_clean_result() {
-    let ways: [fn(&str) -> Vec<u8>; 7] = [
-        |text| text.replace('\n', "\r\n").into(),
-        |text| text.replace('\n', "\r").into(),
-        |text| format!("\u{feff}{text}").into(),
-        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        |text| text.trim_end().into(),
-        |text| text.replace('\n', " \t \n").into(),
-        gzip,
-    ];
     let sp = Sandbox::trained();
     let (model, links) = (train_on_all(&sp, |text| text.into(), ""), sp.predict(PAIRS));
-    for (way, save) in ways.into_iter().enumerate() {
+    for (way, save) in WAYS.into_iter().enumerate() {
         assert!(train_on_all(&sp, save, "") == model, "way {way}");
         assert_eq!(sp.predict(save(PAIRS)), links, "way {way}");
     }

@@ -5,3 +5,5 @@ mod align_inputs;
 mod any_file;
 mod habits;
 mod sandbox;
+mod tag;
+mod tag_inputs;

@@ -1,0 +1,75 @@
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use clap::Args;
+use sp_io::{Input, Result};
+use sp_tasks::tag::{Answer, Decoding, Tagger};
+
+use crate::options::{OutOption, TextOptions, ThreadsOption, count};
+use crate::progress::Bar;
+
+#[derive(Args)]
+pub struct Predict {
+    /// Sentences in the format of the training file; their labels are ignored, and may be left out
+    file: PathBuf,
+    /// The model file that `train` wrote
+    #[arg(long, short, value_name = "FILE")]
+    model: PathBuf,
+    /// Write each label's probability after it
+    #[arg(long, group = "answer")]
+    marginals: bool,
+    /// Write the probabilities of all labels, as `LABEL:0.250000`
+    #[arg(long, group = "answer")]
+    all_marginals: bool,
+    /// Write each sentence once for each of its N best labellings
+    #[arg(long, value_name = "N", value_parser = count, group = "answer")]
+    n_best: Option<usize>,
+    /// Write each sentence once for each of N labellings drawn at random
+    #[arg(long, value_name = "N", value_parser = count, group = "answer")]
+    samples: Option<usize>,
+    /// The seed of --samples
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Allow only well-formed spans: no I-PER after O
+    #[arg(long)]
+    legal: bool,
+    /// Keep the file's labels, and choose only those written `_` or `?`
+    #[arg(long)]
+    fixed: bool,
+    #[command(flatten)]
+    text: TextOptions,
+    #[command(flatten)]
+    out: OutOption,
+    #[command(flatten)]
+    threads: ThreadsOption,
+}
+
+impl Predict {
+    pub fn run(self) -> Result<()> {
+        let mut out = self.out.create([&self.file, &self.model])?;
+        self.threads.apply()?;
+        let tagger = Tagger::load(&self.model)?;
+        let input = Input::from(&self.file).encoding(self.text.encoding);
+        let shares_the_screen =
+            input.is_stream() || (self.out.is_stdout() && std::io::stdout().is_terminal());
+        let bar = if shares_the_screen { Bar::warnings_only() } else { Bar::new() };
+        tagger.tag_stream(input, self.decoding(), &bar, |text| {
+            out.write_all(text.as_bytes())?;
+            out.flush()
+        })?;
+        out.commit()
+    }
+
+    fn decoding(&self) -> Decoding {
+        let mut decoding = Decoding::default();
+        decoding.answer = match (self.n_best, self.samples) {
+            (Some(count), _) => Answer::NBest(count),
+            (_, Some(count)) => Answer::Samples(count),
+            _ if self.marginals => Answer::Marginals,
+            _ if self.all_marginals => Answer::AllMarginals,
+            _ => Answer::Best,
+        };
+        (decoding.legal_spans, decoding.fixed, decoding.seed) = (self.legal, self.fixed, self.seed);
+        decoding
+    }
+}

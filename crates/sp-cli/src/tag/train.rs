@@ -1,0 +1,53 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use sp_tasks::tag::{Tagger, Template};
+
+use super::FileOptions;
+use crate::Failure;
+use crate::options::count;
+use crate::training::{Generative, TrainOptions};
+
+#[derive(Args)]
+pub struct Train {
+    /// Labelled sentences: a token a line, and a blank line after each sentence
+    file: PathBuf,
+    #[command(flatten)]
+    file_options: FileOptions,
+    /// A CRF++ template, which makes attributes of the columns [default: built-in features]
+    #[arg(long, value_name = "FILE")]
+    template: Option<PathBuf>,
+    /// Give a weight to every attribute–label pair and transition, seen in training or not
+    #[arg(long)]
+    all_pairs: bool,
+    /// Leave out the attributes that occur fewer times
+    #[arg(long, value_name = "N", value_parser = count, default_value_t = 1)]
+    min_count: usize,
+    /// Held-out sentences, on which lambda is chosen
+    #[arg(long, value_name = "FILE")]
+    dev: Option<PathBuf>,
+    #[command(flatten)]
+    options: TrainOptions,
+}
+
+impl Train {
+    pub fn run(self) -> Result<(), Failure> {
+        let inputs = [&self.file].into_iter().chain(&self.template).chain(&self.dev);
+        let session = self.options.prepare_with(Generative::Hmm, inputs)?;
+        let mut builder = Tagger::builder().all_pairs(self.all_pairs).min_count(self.min_count);
+        if let Some(path) = &self.template {
+            builder = builder.template(Template::read(self.file_options.input(path))?);
+        }
+        if let Some(path) = &self.dev {
+            builder = builder.dev(self.file_options.input(path));
+        }
+        let sentences = self.file_options.source(&self.file);
+        let tagger = if session.is_generative() {
+            builder.fit_hmm(sentences, session.progress())?
+        } else {
+            builder.fit(sentences, session.training())?
+        };
+        tagger.save(&self.options.model)?;
+        Ok(session.finish(&tagger.describe(), tagger.summary())?)
+    }
+}

@@ -1,0 +1,134 @@
+//! Reads the training data once, as numbered attributes and labels.
+
+use std::sync::OnceLock;
+
+use sp_core::Progress;
+
+use super::features::{Attributes, Extractor, Rows, Scorer, Symbols};
+use super::format::Sentences;
+use super::hmm::Hmm;
+use super::{Field, Format, MAX_LABELS, Tagger, Template, spans};
+use crate::training::Record;
+use crate::{Error, Result};
+
+/// The columns of CoNLL-U after the ID.
+const CONLLU_CELLS: usize = 9;
+
+pub(super) struct Corpus {
+    pub format: Format,
+    pub field: Field,
+    pub extractor: Extractor,
+    pub labels: Symbols,
+    pub sentences: Vec<(Attributes, Vec<u32>)>,
+}
+
+impl Corpus {
+    /// `template` gives the template for tokens of so many usable columns; `None` is for attributes.
+    pub fn read(
+        mut source: Sentences,
+        template: impl FnOnce(Option<usize>) -> Result<Option<Template>>,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        progress.stage("reading", source.reader().and_then(|reader| reader.lines.total_bytes()));
+        if !source.advance()? {
+            return Err(source.in_file(Error::new("there is no sentence to train on")));
+        }
+        let first = source.current();
+        let (format, field) = match source.reader() {
+            Some(reader) => (reader.layout.format, reader.layout.field),
+            None if first.has_attributes => (Format::Crfsuite, Field::default()),
+            None => (Format::Conll, Field::default()),
+        };
+        let width = first.cells(0).len();
+        let (usable, columns, label) = match format {
+            Format::Conll if width == 0 => {
+                let error = Error::new("a token needs a word and a label")
+                    .with_help("give one token a line, with spaces or tabs between its columns");
+                return Err(source.at(0, error));
+            }
+            Format::Conll => (Some(width), width, width),
+            // The other columns are annotations too, which new text lacks.
+            Format::Conllu => (Some(1), CONLLU_CELLS, field.column()),
+            Format::Crfsuite => (None, 0, 0),
+        };
+        let extractor = match template(usable).map_err(|error| source.in_file(error))? {
+            Some(template) => {
+                template.check(columns, label)?;
+                Extractor::for_columns(template, columns)
+            }
+            None => Extractor::for_attributes(),
+        };
+
+        let (labels, sentences) = (Symbols::default(), Vec::new());
+        let mut corpus = Self { format, field, extractor, labels, sentences };
+        let mut reported = 0;
+        loop {
+            corpus.add(&source)?;
+            let read = source.reader().map_or(0, |reader| reader.lines.bytes_read());
+            if read > reported {
+                progress.advance(read - std::mem::replace(&mut reported, read));
+            }
+            if progress.should_stop() {
+                return Err(sp_core::Error::Interrupted.into());
+            }
+            if !source.advance()? {
+                break;
+            }
+        }
+        if format == Format::Conllu && corpus.labels.iter().eq(["_"]) {
+            let error = Error::new("the column of labels holds only `_`");
+            return Err(source.in_file(error.with_help("name another column with --label")));
+        }
+        if corpus.labels.len() == 1 {
+            progress.warn("all tokens have the same label, so there is nothing to learn");
+        }
+        Ok(corpus)
+    }
+
+    fn add(&mut self, source: &Sentences) -> Result<()> {
+        source.require_labels()?;
+        let sentence = source.current();
+        let labels = Vec::from_iter(sentence.labels().map(|label| self.labels.insert(label)));
+        if let Some(token) = labels.iter().position(|&label| label as usize >= MAX_LABELS) {
+            let error = Error::new(format!("there are more than {MAX_LABELS} different labels"))
+                .with_help("the label is the last column; with --format crfsuite, the first");
+            return Err(source.at(token, error));
+        }
+        let attributes = self.extractor.learn(sentence).map_err(|error| source.at(0, error))?;
+        self.sentences.push((attributes, labels));
+        Ok(())
+    }
+
+    /// Whether most spans begin with `I-`, as in IOB1.
+    pub fn opens_inside(&self) -> bool {
+        let roles = Vec::from_iter(self.labels.iter().map(spans::split));
+        let (mut all, mut inside) = (0, 0);
+        for (_, labels) in &self.sentences {
+            for span in spans::spans(labels.iter().map(|&label| roles[label as usize])) {
+                all += 1;
+                inside += usize::from(roles[labels[span.start] as usize].0 == spans::Role::Inside);
+            }
+        }
+        2 * inside > all
+    }
+
+    /// Weights of 0, which the perceptron and L1 leave in plenty, are dropped.
+    pub fn into_tagger(
+        self,
+        mut rows: Rows,
+        mut weights: Vec<f64>,
+        hmm: Option<Hmm>,
+        opens_inside: bool,
+        record: Record,
+    ) -> Tagger {
+        let Self { format, field, mut extractor, labels, .. } = self;
+        let kept = rows.drop_zeros(&mut weights);
+        if kept.len() < extractor.len() {
+            extractor.reorder(&kept);
+        }
+        let labels = labels.iter().map(str::to_owned).collect();
+        let scorer = Scorer::new(rows, weights);
+        let grammar = OnceLock::new();
+        Tagger { format, field, extractor, labels, scorer, hmm, opens_inside, grammar, record }
+    }
+}

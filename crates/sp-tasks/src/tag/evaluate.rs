@@ -1,0 +1,130 @@
+//! Scores a file of predictions against the gold, sentence by sentence.
+
+use foldhash::HashSet;
+use sp_io::{counted, quoted};
+
+use super::format::{Reader, Sentences};
+use super::{Format, Scores, Sentence, Source};
+use crate::{Error, Result};
+
+/// Scores `predicted`, which has the gold's format or holds labels alone, one a line.
+pub fn evaluate<'a>(
+    gold: impl Into<Source<'a>>,
+    predicted: impl Into<Source<'a>>,
+) -> Result<Scores> {
+    let (gold, predicted): (Source, Source) = (gold.into(), predicted.into());
+    let (is_guessed, is_free) = (gold.format.is_none(), predicted.format.is_none());
+    let mut gold = gold.open()?;
+    let format = predicted.format.unwrap_or(Format::Conll);
+    let mut predicted = predicted.format(format).open()?;
+    if let (Sentences::File { reader: gold, .. }, Sentences::File { reader: predicted, .. }) =
+        (&mut gold, &mut predicted)
+    {
+        let labels_alone = rows(predicted).all(|row| row.split_ascii_whitespace().count() == 1);
+        if labels_alone && is_guessed && has_labels_first(gold, predicted) {
+            gold.layout.format = Format::Crfsuite;
+        }
+        if is_free && !labels_alone {
+            predicted.layout.format = gold.layout.format;
+        }
+        predicted.layout.field = gold.layout.field;
+    }
+
+    let mut scores = Scores::default();
+    loop {
+        match (gold.advance()?, predicted.advance()?) {
+            (true, true) => check_alike(&gold, &predicted)?,
+            (false, false) => return finished(scores, &gold),
+            (true, false) => return Err(gold.at(0, unpaired("the predictions end"))),
+            (false, true) => return Err(predicted.at(0, unpaired("the gold ends"))),
+        }
+        let [gold, predicted] =
+            [&gold, &predicted].map(|side| Vec::from_iter(side.current().labels()));
+        scores.add(&gold, &predicted);
+    }
+}
+
+/// Scores one CoNLL file whose last two columns are the gold and the prediction, as conlleval does.
+pub fn evaluate_columns<'a>(source: impl Into<Source<'a>>) -> Result<Scores> {
+    let (mut sentences, mut scores) = (source.into().open()?, Scores::default());
+    let is_conll = sentences.reader().is_none_or(|reader| reader.layout.format == Format::Conll);
+    let (mut golds, mut shares_a_label) = (HashSet::default(), false);
+    let unusable = || {
+        Error::new("the last two columns are not gold and predicted labels")
+            .with_help("give two files: the gold, then the predictions")
+    };
+    while sentences.advance()? {
+        sentences.require_labels()?;
+        let sentence = sentences.current();
+        let gold = (0..sentence.len()).map(|token| sentence.cells(token).last());
+        let gold: Option<Vec<&str>> = gold.collect();
+        let gold = gold.filter(|_| is_conll).ok_or_else(|| sentences.at(0, unusable()))?;
+        if !shares_a_label {
+            golds.extend(gold.iter().map(|&label| label.to_owned()));
+            shares_a_label = sentence.labels().any(|label| label != "O" && golds.contains(label));
+        }
+        scores.add(&gold, &Vec::from_iter(sentence.labels()));
+    }
+    if !shares_a_label && scores.tokens() > 0 && scores.accuracy() < 0.5 {
+        return Err(sentences.in_file(unusable()));
+    }
+    finished(scores, &sentences)
+}
+
+fn rows(reader: &Reader) -> impl Iterator<Item = &str> {
+    reader.sample.iter().map(|line| line.trim_ascii()).filter(|line| !line.is_empty())
+}
+
+/// Whether the predicted labels occur in the gold's first column, and never in its last.
+fn has_labels_first(gold: &Reader, predicted: &Reader) -> bool {
+    let labels = HashSet::from_iter(rows(predicted));
+    let is_label = |cell: Option<&str>| cell.is_some_and(|cell| labels.contains(cell));
+    gold.layout.format == Format::Conll
+        && rows(gold).any(|row| is_label(row.split('\t').next()))
+        && !rows(gold).any(|row| is_label(row.split_ascii_whitespace().next_back()))
+}
+
+fn unpaired(what: &str) -> Error {
+    Error::new(format!("{what} before this sentence"))
+        .with_help("score the predictions that were made for this gold file")
+}
+
+fn finished(scores: Scores, gold: &Sentences) -> Result<Scores> {
+    if scores.tokens() == 0 {
+        return Err(gold.in_file(Error::new("there is no token to score")));
+    }
+    Ok(scores)
+}
+
+fn check_alike(gold: &Sentences, predicted: &Sentences) -> Result<()> {
+    gold.require_labels()?;
+    predicted.require_labels()?;
+    let (right, found) = (gold.current(), predicted.current());
+    let refuse = |token, message: String, help: &str| {
+        Err(predicted.at(token, Error::new(message).with_help(help)))
+    };
+    let same_text = "give both files the same tokens, and a blank line after each sentence";
+    for token in 0..right.len().min(found.len()) {
+        if let (Some(right), Some(found)) = (word(right, token), word(found, token))
+            && right != found
+        {
+            let message = format!("{} stands where the gold has {}", quoted(found), quoted(right));
+            return refuse(token, message, same_text);
+        }
+    }
+    if right.len() != found.len() {
+        let (found, right) = (counted(found.len(), "token"), right.len());
+        return refuse(0, format!("this sentence has {found}, and the gold's {right}"), same_text);
+    }
+    let is_probability = |label: &str| label.contains('.') && label.parse::<f64>().is_ok();
+    let ends_in_number = |label: &str| label.rsplit(':').next().is_some_and(is_probability);
+    if found.labels().all(ends_in_number) && !right.labels().any(ends_in_number) {
+        let message = "the last column holds probabilities, not labels".into();
+        return refuse(0, message, "predict without --marginals and --all-marginals");
+    }
+    Ok(())
+}
+
+fn word(sentence: &Sentence, token: usize) -> Option<&str> {
+    sentence.cells(token).next().filter(|_| !sentence.has_attributes)
+}

@@ -1,0 +1,22 @@
+//! The templates that are used where none is given.
+
+use super::Template;
+use crate::{Input, Result};
+
+const WORD: &str = include_str!("word.template");
+/// Repeated for each further column, whose number replaces `@`.
+const COLUMN: &str = include_str!("column.template");
+
+impl Template {
+    /// The built-in features for tokens with so many columns, of which the first is the word.
+    pub fn built_in(columns: usize) -> Result<Self> {
+        let further = (1..columns).map(|column| COLUMN.replace('@', &column.to_string()));
+        let text = String::from_iter([WORD.to_owned()].into_iter().chain(further));
+        Self::read(Input::text("the built-in template", &text))
+    }
+
+    /// What an HMM emits.
+    pub(in crate::tag) fn word_only() -> Result<Self> {
+        Self::read(Input::text("the built-in template", "Uword:%x[0,0]\nB"))
+    }
+}

@@ -1,0 +1,20 @@
+//! From tokens to attributes, and from attributes to the scores of a chain's parts.
+
+mod builtin;
+mod encoded;
+mod extractor;
+mod index;
+mod kernels;
+mod pass;
+mod rows;
+mod template;
+#[cfg(test)]
+mod tests;
+mod view;
+
+use encoded::Encoded;
+pub(super) use extractor::{Attributes, Extractor};
+pub(super) use index::{Symbols, Table, UNKNOWN};
+pub(super) use pass::{MAX_DENSE_NUMBERS, Scorer};
+pub(super) use rows::Rows;
+pub use template::Template;

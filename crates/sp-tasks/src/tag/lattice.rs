@@ -1,0 +1,155 @@
+//! Everything that can be asked about one sentence's labels.
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use sp_core::{KBest, Marginals, Sample, Structure};
+use sp_io::{counted, quoted};
+use sp_oracles::chain::Chain;
+
+use super::{MAX_NUMBERS, Tagger};
+use crate::{Error, Result};
+
+/// The scores of all labellings of a sentence, from [`Tagger::lattice`]. Constraints narrow them,
+/// and probabilities are then conditional on the constraints.
+#[derive(Debug, Clone)]
+pub struct Lattice<'a> {
+    pub(super) tagger: &'a Tagger,
+    pub(super) length: usize,
+    pub(super) chain: Chain,
+    pub(super) scores: Vec<f64>,
+}
+
+/// One labelling of a sentence.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Labelling<'a> {
+    /// Each token's label.
+    pub labels: Vec<&'a str>,
+    /// The sum of its weights. For an HMM, the log of the joint probability with the tokens.
+    pub score: f64,
+    /// Its probability given the tokens, if the model is a CRF or an HMM.
+    pub probability: Option<f64>,
+}
+
+impl<'a> Lattice<'a> {
+    /// Allows a token only this label.
+    pub fn fix(&mut self, token: usize, label: &str) -> Result<&mut Self> {
+        let (kept, labels) = (self.number(label)?, self.tagger.labels.len());
+        if token >= self.length {
+            let tokens = counted(self.length, "token");
+            return Err(Error::new(format!("there is no token {token} among {tokens}")));
+        }
+        for other in (0..labels).filter(|&other| other != kept as usize) {
+            self.scores[token * labels + other] = f64::NEG_INFINITY;
+        }
+        Ok(self)
+    }
+
+    /// Allows only well-formed spans: no `I-PER` after `O` and, in BIOES, no span left open.
+    pub fn legal_spans(&mut self) -> Result<&mut Self> {
+        let (grammar, labels) = (self.tagger.grammar()?, self.tagger.labels.len());
+        let (states, transitions) = self.scores.split_at_mut(self.length * labels);
+        let forbid =
+            |score: Option<&mut f64>| score.into_iter().for_each(|s| *s = f64::NEG_INFINITY);
+        for label in 0..labels {
+            if !grammar.allows(labels, label) {
+                forbid(states.get_mut(label));
+            }
+            if !grammar.allows(label, labels) {
+                forbid(states.iter_mut().nth_back(labels - 1 - label));
+            }
+            for next in (0..labels).filter(|&next| !grammar.allows(label, next)) {
+                forbid(transitions.get_mut(label * labels + next));
+            }
+        }
+        Ok(self)
+    }
+
+    /// The labels of highest score.
+    pub fn best(&self) -> Result<Vec<&'a str>> {
+        Ok(self.names(&self.best_numbers(&mut Default::default())?))
+    }
+
+    /// The `count` best labellings, best first; all, if there are fewer.
+    pub fn n_best(&self, count: usize) -> Result<Vec<Labelling<'a>>> {
+        self.check_size(count)?;
+        self.labellings(self.chain.k_best(&self.scores, count)?)
+    }
+
+    /// `count` independent draws from a CRF or an HMM.
+    pub fn sample(&self, count: usize, seed: u64) -> Result<Vec<Labelling<'a>>> {
+        self.tagger.require_probabilities()?;
+        self.check_size(count)?;
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let draws = self.chain.sample(&self.scores, count, &mut || random.random())?;
+        let scores = Vec::from_iter(draws.iter().map(|y| self.chain.score(&self.scores, y)));
+        self.labellings(draws.into_iter().zip(scores))
+    }
+
+    /// For each token, the probability of each of [`Tagger::labels`] under a CRF or an HMM.
+    pub fn marginals(&self) -> Result<Vec<Vec<f64>>> {
+        let (_, expected) = self.sum(&mut Default::default())?;
+        let tokens = expected.chunks_exact(self.tagger.labels.len()).take(self.length);
+        Ok(tokens.map(<[f64]>::to_vec).collect())
+    }
+
+    /// The log of the probability of these labels under a CRF or an HMM.
+    pub fn log_probability(&self, labels: &[impl AsRef<str>]) -> Result<f64> {
+        if labels.len() != self.length {
+            let (labels, tokens) = (counted(labels.len(), "label"), counted(self.length, "token"));
+            return Err(Error::new(format!("{labels} for {tokens}")));
+        }
+        let y = labels.iter().map(|label| self.number(label.as_ref())).collect::<Result<_>>()?;
+        Ok(self.chain.score(&self.scores, &y) - self.sum(&mut Default::default())?.0)
+    }
+
+    pub(super) fn best_numbers(&self, workspace: &mut Workspace) -> Result<Vec<u32>> {
+        let mut y = Vec::new();
+        self.chain.maximize(&self.scores, workspace, &mut y)?;
+        Ok(y)
+    }
+
+    /// `log Z`, and each part's probability.
+    pub(super) fn sum(&self, workspace: &mut Workspace) -> Result<(f64, Vec<f64>)> {
+        self.tagger.require_probabilities()?;
+        let mut expected = vec![0.0; self.scores.len()];
+        Ok((self.chain.marginals(&self.scores, workspace, &mut expected)?.0, expected))
+    }
+
+    pub(super) fn names(&self, y: &[u32]) -> Vec<&'a str> {
+        y.iter().map(|&label| self.tagger.labels[label as usize].as_str()).collect()
+    }
+
+    fn labellings(
+        &self,
+        all: impl IntoIterator<Item = (Vec<u32>, f64)>,
+    ) -> Result<Vec<Labelling<'a>>> {
+        let sum = self.tagger.is_probabilistic().then(|| self.sum(&mut Default::default()));
+        let log_z = sum.transpose()?.map(|sum| sum.0);
+        let labelling = |(y, score): (Vec<u32>, f64)| Labelling {
+            labels: self.names(&y),
+            score,
+            probability: log_z.map(|log_z| (score - log_z).exp().min(1.0)),
+        };
+        Ok(all.into_iter().map(labelling).collect())
+    }
+
+    fn number(&self, label: &str) -> Result<u32> {
+        let labels = &self.tagger.labels;
+        labels.iter().position(|known| known == label).map(|place| place as u32).ok_or_else(|| {
+            Error::new(format!("the model has no label {}", quoted(label)))
+                .with_help("`sp inspect` lists its labels")
+        })
+    }
+
+    fn check_size(&self, count: usize) -> Result<()> {
+        if count.saturating_mul(self.length.max(1) * self.tagger.labels.len()) > MAX_NUMBERS {
+            let tokens = counted(self.length, "token");
+            return Err(Error::new(format!("{count} labellings of {tokens} need too much memory"))
+                .with_help("ask for fewer"));
+        }
+        Ok(())
+    }
+}
+
+pub(super) type Workspace = <Chain as Structure>::Workspace;

@@ -1,0 +1,71 @@
+//! The count of wrong labels.
+
+use std::borrow::Borrow;
+
+use sp_core::PartLoss;
+use sp_oracles::chain::Chain;
+
+/// What the annotation says of a sentence, which need not be an output of the chain.
+#[derive(Debug, Clone)]
+pub(super) struct Gold {
+    /// The nearest output that the chain has.
+    nearest: Vec<u32>,
+    /// Set where it differs from `nearest`.
+    truth: Option<Vec<u32>>,
+}
+
+impl Gold {
+    /// The model lacks the labels from `known` on, so every answer is wrong where they stand.
+    pub fn new(labels: Vec<u32>, known: usize) -> Self {
+        let nearest = Vec::from_iter(labels.iter().map(|&label| label.min(known as u32 - 1)));
+        Self { truth: (labels != nearest).then_some(labels), nearest }
+    }
+
+    pub fn truth(&self) -> &Vec<u32> {
+        self.truth.as_ref().unwrap_or(&self.nearest)
+    }
+}
+
+impl Borrow<Vec<u32>> for Gold {
+    fn borrow(&self) -> &Vec<u32> {
+        &self.nearest
+    }
+}
+
+pub(super) struct Hamming;
+
+impl PartLoss<Chain> for Hamming {
+    type Gold = Gold;
+
+    // The loss is the length, less one for each right label.
+    fn add_costs(&self, chain: &Chain, gold: &Gold, scores: &mut [f64]) {
+        for (scores, &label) in scores.chunks_exact_mut(chain.labels()).zip(gold.truth()) {
+            if let Some(score) = scores.get_mut(label as usize) {
+                *score -= 1.0;
+            }
+        }
+    }
+
+    fn loss(&self, _: &Chain, gold: &Gold, y: &Vec<u32>) -> f64 {
+        gold.truth().iter().zip(y).filter(|(right, label)| right != label).count() as f64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use sp_core::Structure;
+
+    use super::*;
+
+    #[test]
+    fn costs_are_the_loss_less_the_length_even_with_a_foreign_label() {
+        let (chain, gold) = (Chain::new(3, 2).unwrap(), Gold::new(vec![1, 5, 0], 2));
+        let mut costs = vec![0.0; chain.num_parts()];
+        Hamming.add_costs(&chain, &gold, &mut costs);
+        for bits in 0..8 {
+            let y = vec![bits & 1, bits >> 1 & 1, bits >> 2];
+            assert_eq!(Hamming.loss(&chain, &gold, &y), 3.0 + chain.score(&costs, &y));
+        }
+        assert_eq!(Hamming.loss(&chain, &gold, gold.borrow()), 1.0);
+    }
+}

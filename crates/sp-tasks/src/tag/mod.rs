@@ -1,0 +1,48 @@
+//! Sequence labelling with a linear chain.
+//!
+//! ```
+//! use sp_tasks::sp_learn::Crf;
+//! use sp_tasks::tag::{Sentence, Tagger};
+//!
+//! let sentences = [
+//!     Sentence::from_words(["Ada", "lives", "in", "Paris"]).with_labels(["B-PER", "O", "O", "B-LOC"])?,
+//!     Sentence::from_words(["Bob", "works", "in", "Rome"]).with_labels(["B-PER", "O", "O", "B-LOC"])?,
+//! ];
+//! let tagger = Tagger::builder().fit(&sentences[..], Crf::new())?;
+//! let labels = tagger.tag(&Sentence::from_words(["Eve", "lives", "in", "Oslo"]))?;
+//! assert_eq!(labels, ["B-PER", "O", "O", "B-LOC"]);
+//! # Ok::<(), sp_tasks::Error>(())
+//! ```
+
+mod answer;
+mod builder;
+mod corpus;
+pub mod demo;
+mod evaluate;
+mod features;
+mod format;
+mod hmm;
+mod lattice;
+mod loss;
+mod metrics;
+mod pairs;
+mod schema;
+mod sentence;
+mod spans;
+mod stream;
+mod tagger;
+
+pub use builder::TaggerBuilder;
+pub use evaluate::{evaluate, evaluate_columns};
+pub use features::Template;
+pub use format::{Field, Format, Source, read_sentences};
+pub use lattice::{Labelling, Lattice};
+pub use metrics::{Scores, SpanCounts};
+pub use sentence::Sentence;
+pub use stream::{Answer, Decoding};
+pub use tagger::Tagger;
+
+/// A chain keeps a score for each pair of labels.
+const MAX_LABELS: usize = 2_000;
+/// The most weights of a model, and the most tokens × labels of a sentence: 4 GiB of numbers.
+const MAX_NUMBERS: usize = 1 << 29;

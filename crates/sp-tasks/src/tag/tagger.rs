@@ -1,0 +1,151 @@
+//! A trained tagger.
+
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+use sp_core::Structure;
+use sp_learn::Summary;
+
+use super::features::{Extractor, Scorer};
+use super::hmm::Hmm;
+use super::lattice::Workspace;
+use super::spans::Grammar;
+use super::{Field, Format, Lattice, Sentence, Template};
+use crate::training::Record;
+use crate::{Error, Result};
+
+/// Labels the tokens of sentences. It holds all that it needs, and threads can share it.
+#[derive(Debug, Clone)]
+pub struct Tagger {
+    pub(super) format: Format,
+    pub(super) field: Field,
+    pub(super) extractor: Extractor,
+    pub(super) labels: Vec<String>,
+    pub(super) scorer: Scorer,
+    pub(super) hmm: Option<Hmm>,
+    /// Whether the training data began its spans with `I-`.
+    pub(super) opens_inside: bool,
+    pub(super) grammar: OnceLock<Option<Grammar>>,
+    pub(super) record: Record,
+}
+
+impl Tagger {
+    /// The best label of each token. Labels that the sentence has already are ignored.
+    pub fn tag(&self, sentence: &Sentence) -> Result<Vec<&str>> {
+        self.lattice(sentence)?.best()
+    }
+
+    /// Tags many sentences on all cores.
+    pub fn tag_all(&self, sentences: &[Sentence]) -> Result<Vec<Vec<&str>>> {
+        let tag = |workspace: &mut _, sentence| {
+            let lattice = self.lattice(sentence)?;
+            Ok(lattice.names(&lattice.best_numbers(workspace)?))
+        };
+        sentences.par_iter().map_init(Workspace::default, tag).collect()
+    }
+
+    /// The scores of all labellings of a sentence: for marginals, n-best lists, samples and
+    /// constraints.
+    pub fn lattice(&self, sentence: &Sentence) -> Result<Lattice<'_>> {
+        let attributes = self.extractor.extract(sentence)?;
+        let x = self.scorer.rows.encode(&attributes)?;
+        let mut scores = vec![0.0; x.chain.num_parts()];
+        self.scorer.scores(&x, &mut scores);
+        if let Some(hmm) = &self.hmm {
+            hmm.add_scores(&attributes, &mut scores);
+        }
+        Ok(Lattice { tagger: self, length: sentence.len(), chain: x.chain, scores })
+    }
+
+    /// The labels, in the order in which training met them.
+    pub fn labels(&self) -> &[String] {
+        &self.labels
+    }
+
+    /// The names of the attributes that have a weight.
+    pub fn attributes(&self) -> Vec<String> {
+        self.extractor.names()
+    }
+
+    /// The template that makes the attributes, unless the tokens bring their own.
+    pub fn template(&self) -> Option<&Template> {
+        self.extractor.template()
+    }
+
+    /// The format of the training data, which [`tag_stream`](Self::tag_stream) expects.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// Whether scores are log-probabilities up to a constant, as those of a CRF or an HMM are.
+    pub fn is_probabilistic(&self) -> bool {
+        self.hmm.is_some() || self.record.is_probabilistic()
+    }
+
+    /// Each attribute and label whose weight is not 0, with the weight.
+    pub fn state_weights(&self) -> impl Iterator<Item = (String, &str, f64)> {
+        self.attributes().into_iter().enumerate().flat_map(|(row, name)| {
+            self.weights_of(row).map(move |(label, weight)| (name.clone(), label, weight))
+        })
+    }
+
+    /// Each label and following label whose weight is not 0, with the weight.
+    pub fn transition_weights(&self) -> impl Iterator<Item = (&str, &str, f64)> {
+        (self.scorer.rows.attributes()..).zip(&self.labels).flat_map(|(row, from)| {
+            self.weights_of(row).map(move |(to, weight)| (from.as_str(), to, weight))
+        })
+    }
+
+    /// Both kinds of weight, named `ATTRIBUTE → LABEL` and `after LABEL → LABEL`.
+    pub fn named_weights(&self) -> Vec<(String, f64)> {
+        let states = self.state_weights().map(|(name, to, w)| (format!("{name} → {to}"), w));
+        let transitions = self.transition_weights();
+        states.chain(transitions.map(|(from, to, w)| (format!("after {from} → {to}"), w))).collect()
+    }
+
+    /// How training went. `seconds` covers reading too, and is not kept in a model file.
+    pub fn summary(&self) -> &Summary {
+        self.record.summary()
+    }
+
+    /// The tagger's settings, as names and values for people to read.
+    pub fn describe(&self) -> Vec<(String, String)> {
+        let input = match self.format {
+            Format::Conll => {
+                let columns = sp_io::counted(self.extractor.columns().unwrap_or(0), "column");
+                format!("conll, {columns} before the label")
+            }
+            Format::Conllu => format!("conllu, labels in {:?}", self.field).to_lowercase(),
+            Format::Crfsuite => "crfsuite".into(),
+        };
+        let labels = self.labels.join(" ").replace(char::is_control, "\u{fffd}");
+        let own = [
+            ("input", input),
+            ("attributes", self.extractor.len().to_string()),
+            ("labels", labels),
+        ];
+        let own = own.map(|(name, value)| (name.to_owned(), value));
+        self.record.describe().into_iter().chain(own).collect()
+    }
+
+    fn weights_of(&self, row: usize) -> impl Iterator<Item = (&str, f64)> {
+        let Scorer { rows, weights, .. } = &self.scorer;
+        rows.row(row).map(|k| (self.labels[usize::from(rows.label_of[k])].as_str(), weights[k]))
+    }
+
+    pub(super) fn require_probabilities(&self) -> Result<()> {
+        if self.is_probabilistic() {
+            return Ok(());
+        }
+        Err(Error::new("this model gives scores, but no probabilities")
+            .with_help("train one with --learner crf"))
+    }
+
+    pub(super) fn grammar(&self) -> Result<&Grammar> {
+        let grammar = self.grammar.get_or_init(|| Grammar::new(&self.labels, self.opens_inside));
+        grammar.as_ref().ok_or_else(|| {
+            Error::new("the model's labels do not mark spans, as `B-PER` and `I-PER` do")
+                .with_help("leave out --legal")
+        })
+    }
+}

@@ -1,0 +1,84 @@
+//! What the readers make of each kind of line.
+
+use sp_tasks::tag::{Field, Format, Sentence, Source, read_sentences};
+
+use crate::text;
+
+/// Tokens as `cell+cell/label`, with ` | ` between sentences.
+fn read(source: Source) -> String {
+    let show = |sentence: &Sentence| {
+        let token = |(k, label)| format!("{}/{label}", Vec::from_iter(sentence.cells(k)).join("+"));
+        Vec::from_iter(sentence.labels().enumerate().map(token)).join(" ")
+    };
+    match read_sentences(source) {
+        Ok(sentences) => Vec::from_iter(sentences.iter().map(show)).join(" | "),
+        Err(error) => error.to_string(),
+    }
+}
+
+#[test]
+fn columns_may_be_parted_and_framed_in_many_ways() {
+    let ways = [
+        "a N X\n# # Y\n\nb V X",
+        "a\tN\tX\n#\t#\tY\n\t\t\nb\tV\tX\n",
+        "\n\n  a  N \t X \n# # Y\n \n\n\nb V X\n\n",
+        "-DOCSTART- -X- -X- O\n\na N X\n# # Y\n-DOCSTART-\nb V X\n",
+        "Word POS Tag\na N X\n# # Y\n\nb V X\n",
+        "# id = 1\na N X\n# # Y\n\n# id = 2\nb V X\n",
+    ];
+    for way in ways {
+        assert_eq!(read(text(way)), "a+N/X #+#/Y | b+V/X", "{way}");
+    }
+    assert_eq!(read(text("# # X\n")), "#+#/X");
+    assert_eq!(read(text("a\tX\nNew York\tY\n1\u{a0}000\tX\n")), "a/X New York/Y 1\u{a0}000/X");
+}
+
+#[test]
+fn conllu_has_no_tokens_in_comments_ranges_and_empty_nodes() {
+    let file = "# text = al mar\n1-2\tal\t_\t_\t_\t_\t_\t_\t_\t_\n1\ta\ta\tADP\ts\t_\t2\tcase\t_\t_\n\
+                1.1\tva\t_\tVERB\t_\t_\t_\t_\t_\t_\n2\t#\t#\tSYM\tf\t_\t0\troot\t_\t_\n";
+    let labels = |source| {
+        Vec::from_iter(read_sentences(source).unwrap()[0].labels().map(str::to_owned)).join(" ")
+    };
+    assert_eq!(labels(text(file)), "ADP SYM");
+    assert_eq!(labels(text(file).field(Field::Deprel)), "case root");
+}
+
+#[test]
+fn colons_and_backslashes_in_attributes_are_data() {
+    let file = "X\tw=\\:\tw=12\\:30:2\tw=\\\\:-1e3\tw=a\\/b\tw=:\turl=http://a\n#\t#\n";
+    assert_eq!(
+        read(text(file).format(Format::Crfsuite)),
+        "w=:+w=12:30+w=\\+w=a\\/b+w=:+url=http://a/X #/#"
+    );
+}
+
+#[test]
+fn the_format_is_told_from_the_lines() {
+    assert_eq!(read(text("X\tw=a\tn:1\nY\tw=b\n")), "w=a+n/X w=b/Y");
+    assert_eq!(read(text("X\ta\nY\ta\tb\nX\ta\tb\tc\nY\n")), "a/X a+b/Y a+b+c/X /Y");
+    assert_eq!(read(text("a\tN\tX\n")), "a+N/X");
+}
+
+#[test]
+fn unclear_lines_are_refused() {
+    let labels_first = String::from_iter((0..30).map(|k| format!("X\tw{k}\n")));
+    let crfsuite = |lines| text(lines).format(Format::Crfsuite);
+    let conllu = |lines| text(lines).format(Format::Conllu);
+    let errors = [
+        text("a N X\nb X\n"),
+        text("a\tN\tX\nb\t\tX\n"),
+        text("My corpus\na N X\n"),
+        text(&labels_first),
+        text("a X\n").field(Field::Xpos),
+        conllu("1 a a X _ _ 0 root _ _\n"),
+        conllu("1\ta\t_\tX\t_\t_\t_\t_\t_\t_\n1\tb\t_\tX\t_\t_\t_\t_\t_\t_\n"),
+        crfsuite("X a b\n"),
+        crfsuite("X\ta:0,5\n"),
+        crfsuite("X\ta\nX\ta:NaN\n"),
+        crfsuite("X\ta:-inf\n"),
+        crfsuite("X\ta:1e99\n"),
+        crfsuite("@weight:2\nX\ta\n"),
+    ];
+    insta::assert_snapshot!(errors.map(read).join("\n"));
+}

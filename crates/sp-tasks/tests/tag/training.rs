@@ -1,0 +1,126 @@
+//! Which weights a model has, and that they survive its file.
+
+use sp_tasks::sp_core::Silent;
+use sp_tasks::sp_io::ModelFile;
+use sp_tasks::sp_learn::{Crf, Learner, Perceptron, Ssvm};
+use sp_tasks::tag::{Scores, Sentence, Tagger, TaggerBuilder, demo};
+use sp_tasks::{Input, Training};
+
+use crate::{template, text};
+
+const TWO_SENTENCES: &str = "The D B\ncat N I\nsat V O\n\nThe D B\ndog N I\n";
+
+fn fit(builder: TaggerBuilder, data: &str) -> Tagger {
+    builder.fit(text(data), Crf::new().lambda(0.1)).unwrap()
+}
+
+fn f1(tagger: &Tagger, sentences: &[Sentence]) -> f64 {
+    let mut scores = Scores::default();
+    for (sentence, labels) in sentences.iter().zip(tagger.tag_all(sentences).unwrap()) {
+        scores.add(&Vec::from_iter(sentence.labels()), &labels);
+    }
+    scores.spans().f1()
+}
+
+#[test]
+fn a_template_gives_exactly_the_pairs_that_occur() {
+    let rules = "# comment\nU0:%x[-1,0]/%x[0,1]/%x[2,1]!\nU1:%shape[0,0]%suffix2[0,0]\nU2\nB\n";
+    let tagger = fit(Tagger::builder().template(template(rules)), TWO_SENTENCES);
+    let mut names = Vec::from_iter(tagger.named_weights().into_iter().map(|weight| weight.0));
+    names.sort();
+    insta::assert_snapshot!(names.join("\n"), @"");
+}
+
+#[test]
+fn options_decide_the_number_of_weights() {
+    let count = |builder: TaggerBuilder, rules| {
+        fit(builder.template(template(rules)), TWO_SENTENCES).summary().weights
+    };
+    let (builder, words) = (Tagger::builder, "U:%x[0,0]\nB");
+    assert_eq!(count(builder(), words), 4 + 2);
+    assert_eq!(count(builder().all_pairs(true), words), 4 * 3 + 9);
+    assert_eq!(count(builder().all_states(true), words), 4 * 3 + 2);
+    assert_eq!(count(builder().all_transitions(true), words), 4 + 9);
+    assert_eq!(count(builder().min_count(2), words), 1 + 2);
+    assert_eq!(count(builder().all_pairs(true), "U:%x[0,0]"), 4 * 3);
+    // Rules of one name share their attributes, as in CRF++.
+    assert_eq!(count(builder().all_pairs(true), "U:%x[0,0]\nU:%x[1,0]"), 5 * 3);
+}
+
+#[test]
+fn a_template_and_its_attributes_written_out_reach_the_same_optimum() {
+    let by_template =
+        fit(Tagger::builder().template(template("U0=%x[0,0]\nU1=%x[1,1]\nB")), TWO_SENTENCES);
+    let written = "B\tU0=The\tU1=N\nI\tU0=cat\tU1=V\nO\tU0=sat\tU1=_B+1\n\n\
+                   B\tU0=The\tU1=N\nI\tU0=dog\tU1=_B+1\n";
+    let written = fit(Tagger::builder(), written);
+    assert_eq!(by_template.attributes(), written.attributes());
+    assert!((by_template.summary().objective - written.summary().objective).abs() < 1e-12);
+}
+
+#[test]
+fn every_learner_finds_new_names_and_its_file_keeps_every_score() {
+    let (train, test) = (demo::train(), demo::test());
+    let learners = [Learner::from(Crf::new()), Ssvm::new().into(), Perceptron::new().into()];
+    let taggers = learners.map(|learner| Tagger::builder().fit(&train, learner).unwrap());
+    let hmm = Tagger::builder().fit_hmm(&train, &Silent).unwrap();
+    assert!(taggers.iter().all(|tagger| f1(tagger, &test) > f1(&hmm, &test).max(0.7)));
+    for tagger in taggers.iter().chain([&hmm]) {
+        let bytes = tagger.to_model_file().unwrap().to_bytes();
+        let read = Tagger::from_model_file(&ModelFile::from_bytes(bytes.clone()).unwrap()).unwrap();
+        assert!(read.to_model_file().unwrap().to_bytes() == bytes);
+        let [before, after] =
+            [tagger, &read].map(|t| t.lattice(&test[1]).unwrap().n_best(3).unwrap());
+        assert_eq!(before, after);
+    }
+}
+
+#[test]
+fn training_repeats_byte_for_byte() {
+    let train = || Tagger::builder().fit(&demo::train(), Training::new()).unwrap();
+    let [first, second] = [train(), train()].map(|t| t.to_model_file().unwrap().to_bytes());
+    assert!(first == second);
+}
+
+#[test]
+fn development_data_may_have_new_labels() {
+    let mut dev = demo::test();
+    dev.push(Sentence::from_words(["Dutch"]).with_labels(["B-MISC"]).unwrap());
+    let tagger = Tagger::builder().dev(&dev).fit(&demo::train(), Training::new()).unwrap();
+    assert!(f1(&tagger, &dev) > 0.7 && !tagger.labels().contains(&"B-MISC".into()));
+}
+
+#[test]
+fn arrays_that_do_not_fit_together_are_damage() {
+    let tagger = fit(Tagger::builder(), TWO_SENTENCES);
+    let edits: [fn(&mut ModelFile); 7] = [
+        |file| file.put("weights", &[1.0]),
+        |file| file.put::<u32>("weights.starts", &[]),
+        |file| {
+            file.put("weights.labels", &vec![9_u8; file.get::<u8>("weights.labels").unwrap().len()])
+        },
+        |file| file.put("group0", &[u32::MAX - 1, 0, 0]),
+        |file| file.put::<u32>("group1", &[]),
+        |file| file.put_strings("symbols", ["a", "a"]),
+        |file| file.put_strings("labels", [""; 0]),
+    ];
+    for edit in edits {
+        let mut file = tagger.to_model_file().unwrap();
+        edit(&mut file);
+        assert!(Tagger::from_model_file(&file).unwrap_err().message().contains("damaged"));
+    }
+}
+
+#[test]
+fn faulty_templates_are_refused_with_their_line() {
+    let faults = ["U:%x[0,2]", "U:%x[0,3]", "U\nU:%x[0]", "U:%x[999,0]", "B:%x[0,0]", "w[0]", "B"];
+    let errors = faults.map(|rules| {
+        sp_tasks::tag::Template::read(Input::text("template", rules))
+            .and_then(|rules| {
+                Tagger::builder().template(rules).fit_hmm(text(TWO_SENTENCES), &Silent)
+            })
+            .unwrap_err()
+            .to_string()
+    });
+    insta::assert_snapshot!(errors.join("\n"), @"");
+}
