@@ -1,11 +1,12 @@
 //! Word alignment: what each group of features adds, in the manner of Taskar, Lacoste-Julien and
-//! Klein (2005), and what the default options reach.
+//! Klein (2005), and what the default options and each learner reach.
 
 use std::iter::once;
 
 use anyhow::{Context, Result};
 use sp_tasks::Training;
 use sp_tasks::align::{Aligner, AlignerBuilder, FeatureGroup, Pairs, Scores, read_pairs};
+use sp_tasks::sp_learn::{Crf, Learner, Perceptron, Ssvm};
 
 use super::Size;
 use crate::table::Table;
@@ -30,11 +31,40 @@ const QUICK_SET: &str = "xlwa-en-it";
 /// By how much more features may raise the AER. It is about the width of a 95% interval on a few
 /// hundred test pairs.
 const NOISE: f64 = 0.02;
+/// By how much any one learner may miss the target of the default options.
+const LEARNER_ALLOWANCE: f64 = 0.005;
 
 pub fn run(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
-    let sets = SETS.iter().filter(|set| size == Size::Full || set.name == QUICK_SET);
-    let splits = sets.map(|set| Splits::read(workspace, set)).collect::<Result<Vec<_>>>()?;
+    let splits = read_sets(workspace, size)?;
     Ok(vec![features_in_turn(&splits)?, default_options(&splits)?])
+}
+
+pub fn each_learner(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
+    let splits = read_sets(workspace, size)?;
+    let mut table = Table::new(
+        "Alignment: test AER by each learner, with otherwise default options",
+        once("learner").chain(splits.iter().map(|splits| splits.set.name)),
+    );
+    let learners: [(&str, Learner); 3] = [
+        ("perceptron", Perceptron::new().into()),
+        ("CRF", Crf::new().into()),
+        ("structured SVM", Ssvm::new().into()),
+    ];
+    for (name, learner) in learners {
+        eprintln!("align: {name}");
+        let aer = |splits: &Splits| {
+            let aligner = splits.builder.fit(&splits.train, learner.clone())?;
+            let limit = splits.set.target_aer + LEARNER_ALLOWANCE;
+            Ok(Fraction.of(splits.test(&aligner)?.aer()).at_most(limit))
+        };
+        table.push(name, splits.iter().map(aer).collect::<Result<Vec<_>>>()?);
+    }
+    Ok(vec![table])
+}
+
+fn read_sets(workspace: &Workspace, size: Size) -> Result<Vec<Splits>> {
+    let sets = SETS.iter().filter(|set| size == Size::Full || set.name == QUICK_SET);
+    sets.map(|set| Splits::read(workspace, set)).collect()
 }
 
 fn features_in_turn(splits: &[Splits]) -> Result<Table> {
@@ -105,7 +135,10 @@ impl Splits {
 
     /// Trains on `train` with the learners that `sp align train` chooses from, and scores the test.
     fn score(&self, builder: &AlignerBuilder, train: &Pairs) -> Result<Scores> {
-        let aligner = builder.fit(train, Training::new())?;
+        self.test(&builder.fit(train, Training::new())?)
+    }
+
+    fn test(&self, aligner: &Aligner) -> Result<Scores> {
         let gold = self.test.links().context("the test pairs have no links")?;
         let mut scores = Scores::default();
         for (gold, predicted) in gold.iter().zip(aligner.align_pairs(self.test.pairs())?) {

@@ -21,7 +21,10 @@ pub struct Experiment {
     run: fn(&Workspace, Size) -> Result<Vec<Table>>,
 }
 
-pub const EXPERIMENTS: &[Experiment] = &[Experiment { name: "align", run: align::run }];
+pub const EXPERIMENTS: &[Experiment] = &[
+    Experiment { name: "align", run: align::run },
+    Experiment { name: "align-learners", run: align::each_learner },
+];
 
 /// Runs the experiments, and prints each one's tables as it ends.
 pub fn run(workspace: &Workspace, experiments: &[&Experiment], size: Size) -> Result<Vec<Table>> {
