@@ -12,6 +12,7 @@ use super::python::Python;
 use super::tag::{Bench, Trained};
 use crate::process::run;
 use crate::repro::Size;
+use crate::repro::tag::CRF_TOLERANCE;
 use crate::table::Unit::{Bytes, Decimals, Fraction, Seconds};
 use crate::workspace::Workspace;
 
@@ -20,7 +21,6 @@ const PEER: &str = "CRFsuite";
 const TRAINING_SPEEDUPS: [(usize, f64); 2] = [(1, 5.0), (2, 8.0)];
 const TAGGING_SPEEDUP: f64 = 5.0;
 const MOST_BYTES: f64 = 250e6;
-const CRF_TOLERANCE: f64 = 2e-4;
 /// The test file is tagged so many times over, so that loading a model is the lesser part.
 const COPIES: usize = 20;
 const ROUNDS: usize = 3;
