@@ -58,7 +58,8 @@ pub(super) fn detect(
         }
     }
     let best = readings.iter().rev().map(|reading| (reading, reading.usual_width()));
-    let (reading, (rows, width)) = best.max_by_key(|(_, (rows, _))| *rows).expect("one at least");
+    let best = best.max_by_key(|(reading, (rows, _))| (*rows > 0 && reading.separates(), *rows));
+    let (reading, (rows, width)) = best.expect("one at least");
     if rows == 0 {
         return Ok(Layout { separator: separator.unwrap_or(b','), preamble: 0 });
     }
@@ -99,6 +100,11 @@ impl Reading {
         true
     }
 
+    /// Tabs that only pad the ends of lines do not.
+    fn separates(&self) -> bool {
+        self.rows.iter().any(|row| row.filled > 1)
+    }
+
     fn is_first_row(&self, header: bool, expected: &[String]) -> bool {
         let cells = self.splitter.cells();
         if expected.is_empty() || cells.len() < expected.len().max(2) {
@@ -106,7 +112,7 @@ impl Reading {
         }
         if !header {
             // Decimal commas can make as many cells as the true separator, which is tried first.
-            return self.rows.len() == 1;
+            return self.rows.len() == 1 && self.separates();
         }
         let cells = std::collections::HashSet::<&str>::from_iter(cells);
         expected.iter().all(|name| cells.contains(name.as_str()))

@@ -17,6 +17,7 @@ fn saved_forms_read_as_the_clean_table() {
         "a,b,c\nNA,,<5\n0,\"x, y\",None\n",
         "\u{feff}a;b;c\r\nNA;;<5\r\n0;x, y;None",
         "a\tb\tc\nNA\t\t<5\n0\tx, y\tNone\n",
+        "a,b,c \t\nNA,,<5\t\n0,\"x, y\",None\t\n",
         "a|b|c\nNA||<5\n0|x, y|None\n",
         " a , b , c \n NA ,  , <5\n0 , \"x, y\" , None \n",
         "\n\na,b,c\n\nNA,,<5\n,,\n  \n0,\"x, y\",None\n\n",
