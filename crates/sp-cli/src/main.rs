@@ -4,6 +4,7 @@
 //! in [`Task`], and takes the options that all tasks share from [`options`] and [`training`].
 
 mod align;
+mod classify;
 mod inspect;
 mod options;
 mod progress;
@@ -33,6 +34,9 @@ enum Command {
     /// Label each token of a sentence: parts of speech, chunks, named entities
     #[command(subcommand)]
     Tag(Box<tag::Command>),
+    /// Give each row of a table one label, or a set of labels
+    #[command(subcommand)]
+    Classify(Box<classify::Command>),
     /// Train, predict and score on a small embedded data set
     Demo {
         /// The task to show [default: every task]
@@ -54,6 +58,8 @@ enum Task {
     Align,
     /// Sequence labelling
     Tag,
+    /// Classification
+    Classify,
 }
 
 impl Task {
@@ -61,6 +67,7 @@ impl Task {
         match self {
             Self::Align => align::demo(out),
             Self::Tag => tag::demo(out),
+            Self::Classify => classify::demo(out),
         }
     }
 
@@ -68,6 +75,7 @@ impl Task {
         match self {
             Self::Align => align::describe(file),
             Self::Tag => tag::describe(file),
+            Self::Classify => classify::describe(file),
         }
     }
 }
@@ -101,6 +109,7 @@ fn run(command: Command) -> Result<(), Failure> {
     match command {
         Command::Align(command) => command.run()?,
         Command::Tag(command) => command.run()?,
+        Command::Classify(command) => command.run()?,
         Command::Demo { task } => demo(task)?,
         Command::Inspect(inspect) => inspect.run()?,
         Command::Completions { shell } => completions(shell)?,

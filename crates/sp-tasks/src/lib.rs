@@ -11,6 +11,7 @@
 //! ```
 
 pub mod align;
+pub mod classify;
 pub mod tag;
 mod training;
 

@@ -1,6 +1,7 @@
 //! `cargo xtask repro`: seeded experiments on real data, whose figures must stay in their ranges.
 
 pub mod align;
+mod classify;
 pub mod tag;
 
 use anyhow::{Context, Result};
@@ -26,6 +27,7 @@ pub const EXPERIMENTS: &[Experiment] = &[
     Experiment { name: "align", run: align::run },
     Experiment { name: "align-learners", run: align::each_learner },
     Experiment { name: "tag", run: tag::run },
+    Experiment { name: "classify", run: classify::run },
 ];
 
 /// Runs the experiments, and prints each one's tables as it ends.

@@ -3,6 +3,7 @@
 mod align;
 mod align_inputs;
 mod any_file;
+mod classify;
 mod habits;
 mod sandbox;
 mod tag;

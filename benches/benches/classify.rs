@@ -1,0 +1,38 @@
+//! Classification: reading, ten passes of logistic regression, and prediction.
+
+use std::fmt::Write;
+
+use rand::RngExt;
+use sp_benches::{run, seeded};
+use sp_learn::Crf;
+use sp_tasks::Input;
+use sp_tasks::classify::{Classifier, read_examples};
+
+const ROWS: usize = 2000;
+
+fn main() {
+    run(|criterion| {
+        let mut random = seeded();
+        for (kind, values, stride) in [("dense", 300, 1), ("sparse", 50, 1000)] {
+            let mut text = String::new();
+            for row in 0..ROWS {
+                write!(text, "\n{}", row % 10).unwrap();
+                for value in 0..values {
+                    let index = value * stride + random.random_range(0..stride);
+                    write!(text, " {index}:{:.6}", random.random_range(0.0..1.0)).unwrap();
+                }
+            }
+            let read = || read_examples(Input::text("rows", &text)).unwrap();
+            let examples = read();
+            let fit =
+                || Classifier::builder().fit(&examples, Crf::new().lambda(0.001).max_passes(10));
+            let classifier = fit().unwrap();
+            criterion
+                .bench_function(&format!("classify/{kind}/read"), |bencher| bencher.iter(read));
+            criterion.bench_function(&format!("classify/{kind}/fit"), |bencher| bencher.iter(fit));
+            criterion.bench_function(&format!("classify/{kind}/predict"), |bencher| {
+                bencher.iter(|| classifier.predict_rows(examples.rows()))
+            });
+        }
+    });
+}

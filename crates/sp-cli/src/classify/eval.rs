@@ -1,0 +1,54 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use sp_io::{Input, Result};
+use sp_tasks::classify::evaluate;
+
+use super::{FileOptions, LabelOptions};
+use crate::options::OutOption;
+use crate::progress::Bar;
+use crate::report;
+
+#[derive(Args)]
+pub struct Eval {
+    /// The right labels: LIBSVM, a table, or lines as `predict` prints them. Without --label, a
+    /// table's labels are in the columns that fit the predictions
+    gold: PathBuf,
+    /// The lines that `predict` printed
+    predicted: PathBuf,
+    #[command(flatten)]
+    labels: LabelOptions,
+    /// Add each label's own F1
+    #[arg(long)]
+    per_label: bool,
+    /// Print one JSON object, with the figures as fractions
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    written: FileOptions,
+    #[command(flatten)]
+    out: OutOption,
+}
+
+impl Eval {
+    pub fn run(self) -> Result<()> {
+        let mut out = self.out.create([&self.gold, &self.predicted])?;
+        let gold = self.labels.apply(self.written.source(&self.gold));
+        // `predict` writes UTF-8, whatever it read.
+        let scores = evaluate(gold, Input::from(&self.predicted), &Bar::warnings_only())?;
+        let by_label = if self.per_label { scores.f1_by_label() } else { Vec::new() };
+        let name = |label: &str| format!("f1 of {}", label.replace(char::is_control, "\u{fffd}"));
+        let by_label = Vec::from_iter(by_label.iter().map(|(label, f1)| (name(label), *f1)));
+        let mut figures = vec![
+            ("accuracy", scores.accuracy()),
+            ("precision", scores.precision()),
+            ("recall", scores.recall()),
+            ("f1", scores.f1()),
+            ("macro_f1", scores.macro_f1()),
+            ("hamming_loss", scores.hamming_loss()),
+        ];
+        figures.extend(by_label.iter().map(|(name, f1)| (name.as_str(), *f1)));
+        report::figures(&mut out, &figures, self.json)?;
+        out.commit()
+    }
+}

@@ -1,0 +1,207 @@
+//! A trained classifier.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use sp_core::{Marginals, PartFeatures, Structure, Weights};
+use sp_io::{Error, Result};
+use sp_learn::Summary;
+use sp_oracles::choice::{LabelSet, OneOfK};
+
+use super::features::Scaling;
+use super::format::{self, Layout};
+use super::labels::Labels;
+use super::model::{Parts, Shape};
+use super::{Examples, Row, Scores, Source};
+use crate::training::Record;
+
+/// Gives labels to rows. It holds all that it needs, and threads can share it.
+#[derive(Debug, Clone)]
+pub struct Classifier {
+    pub(super) layout: Arc<Layout>,
+    pub(super) scaling: Scaling,
+    pub(super) labels: Labels,
+    /// `None` where a row has exactly one label.
+    pub(super) sets: Option<Sets>,
+    pub(super) weights: Vec<f64>,
+    pub(super) record: Record,
+    pub(super) has_probabilities: bool,
+}
+
+/// The sets of labels that a row may have.
+#[derive(Debug, Clone)]
+pub(super) struct Sets {
+    pub structure: LabelSet,
+    pub all_pairs: bool,
+    pub may_be_empty: bool,
+}
+
+impl Sets {
+    pub fn new(labels: usize, forest: Option<Vec<(u32, u32)>>, may_be_empty: bool) -> Result<Self> {
+        let all_pairs = forest.is_none();
+        let any =
+            forest.map_or_else(|| LabelSet::all_pairs(labels), |f| LabelSet::forest(labels, f))?;
+        Ok(Self {
+            structure: if may_be_empty { any } else { any.at_least_one() },
+            all_pairs,
+            may_be_empty,
+        })
+    }
+}
+
+/// What a classifier says of one row.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Prediction<'a> {
+    /// The best label, or the best set of them.
+    pub labels: Vec<&'a str>,
+    /// The probability of each of [`Classifier::labels`]; empty unless they were asked for.
+    pub probabilities: Vec<f64>,
+}
+
+impl Classifier {
+    /// The best label of a row, or the best set of them.
+    pub fn predict(&self, row: &Row) -> Result<Vec<&str>> {
+        Ok(self.answer(row, false)?.labels)
+    }
+
+    /// The same for many rows, on all cores.
+    pub fn predict_rows(&self, rows: &[Row]) -> Result<Vec<Vec<&str>>> {
+        rows.par_iter().map(|row| self.predict(row)).collect()
+    }
+
+    /// The probability that a row has each of [`Self::labels`]. Only the CRF and naive Bayes give them.
+    pub fn probabilities(&self, row: &Row) -> Result<Vec<f64>> {
+        self.expect_probabilities()?;
+        Ok(self.answer(row, true)?.probabilities)
+    }
+
+    /// Reads a file with labels, with the columns and categories of training.
+    pub fn read_examples(&self, source: impl Into<Source>) -> Result<Examples> {
+        let source = source.into();
+        let source = if self.is_multi_label() { source.multi_label() } else { source };
+        format::read(&source, Some(&self.layout))
+    }
+
+    /// Predicts the rows of `examples`, and scores the predictions.
+    pub fn score(&self, examples: &Examples) -> Result<Scores> {
+        examples.expect_layout(&self.layout)?;
+        let mut scores = Scores::default();
+        for (gold, predicted) in examples.labels.iter().zip(self.predict_rows(&examples.rows)?) {
+            scores.add(gold, &predicted);
+        }
+        Ok(scores)
+    }
+
+    /// All labels: numbers by value, then the rest by their text.
+    pub fn labels(&self) -> &[String] {
+        self.labels.names()
+    }
+
+    /// Whether a row gets a set of labels, and not exactly one.
+    pub fn is_multi_label(&self) -> bool {
+        self.sets.is_some()
+    }
+
+    /// How training went.
+    pub fn summary(&self) -> &Summary {
+        self.record.summary()
+    }
+
+    /// The classifier's settings, as names and values for people to read.
+    pub fn describe(&self) -> Vec<(String, String)> {
+        let mut rows = self.record.describe();
+        let mut row = |name: &str, value: String| rows.push((name.to_owned(), value));
+        let labels = self.labels().len();
+        match &self.sets {
+            None => row("labels", format!("one of {labels}")),
+            Some(Sets { structure, all_pairs, may_be_empty }) => {
+                let amount = if *may_be_empty { "any" } else { "at least one" };
+                row("labels", format!("{amount} of {labels}"));
+                row(
+                    "pairs of labels",
+                    match structure.pairs().len() {
+                        0 => "none".to_owned(),
+                        pairs if *all_pairs => format!("all {pairs}"),
+                        pairs => format!("a tree of {pairs}"),
+                    },
+                );
+            }
+        }
+        let (dense, all) = (self.scaling.dense, self.scaling.features.len());
+        row("features", format!("{dense} dense, {} sparse", all - dense));
+        if let Layout::Table(columns) = &*self.layout {
+            rows.extend(columns.describe());
+        }
+        rows
+    }
+
+    /// Every weight, with its label and feature. They apply to the scaled features, so their sizes
+    /// can be compared.
+    pub fn named_weights(&self) -> Vec<(String, f64)> {
+        let (shape, labels) = (self.shape(), self.labels());
+        let names = match &*self.layout {
+            Layout::Table(columns) => columns.feature_names(),
+            Layout::Libsvm => Vec::new(),
+        };
+        let mut named = Vec::new();
+        for (number, label) in labels.iter().enumerate() {
+            named.push((format!("{label}: bias"), self.weights[shape.bias(number)]));
+            for (place, feature) in self.scaling.features.iter().enumerate() {
+                let name = match names.get(feature.index as usize) {
+                    Some(name) => format!("{label}: {name}"),
+                    None => format!("{label}: feature {}", feature.index),
+                };
+                named.push((name, self.weights[shape.weight(number, place)]));
+            }
+        }
+        let pairs = self.sets.iter().flat_map(|sets| sets.structure.pairs());
+        let pairs =
+            pairs.map(|&(a, b)| format!("{} with {}", labels[a as usize], labels[b as usize]));
+        named.extend(pairs.zip(self.weights[shape.first_pair()..].iter().copied()));
+        named
+    }
+
+    pub(super) fn shape(&self) -> Shape {
+        Shape::new(self.labels().len(), &self.scaling)
+    }
+
+    pub(super) fn expect_probabilities(&self) -> Result<()> {
+        let error = || Error::new("this model's scores are no probabilities");
+        let help = "train it with --learner crf or --learner naive-bayes";
+        self.has_probabilities.then_some(()).ok_or_else(|| error().with_help(help))
+    }
+
+    pub(super) fn answer(&self, row: &Row, with_probabilities: bool) -> Result<Prediction<'_>> {
+        let name = |label: u32| self.labels()[label as usize].as_str();
+        Ok(match &self.sets {
+            Some(sets) => {
+                let (set, probabilities) = self.infer(&sets.structure, row, with_probabilities)?;
+                Prediction { labels: set.into_iter().map(name).collect(), probabilities }
+            }
+            None => {
+                let classes = OneOfK::new(self.labels().len());
+                let (class, probabilities) = self.infer(&classes, row, with_probabilities)?;
+                Prediction { labels: vec![name(class)], probabilities }
+            }
+        })
+    }
+
+    fn infer<S: Marginals + Sync>(
+        &self,
+        structure: &S,
+        row: &Row,
+        with_probabilities: bool,
+    ) -> Result<(S::Output, Vec<f64>)> {
+        let (x, shape) = (self.scaling.encode(row), self.shape());
+        let parts = Parts { structure, shape, constant: self.scaling.constant };
+        let (mut scores, mut expected) = (vec![0.0; structure.num_parts()], Vec::new());
+        parts.scores(Weights::new(&self.weights), &&x, &mut scores);
+        if with_probabilities {
+            expected.resize(scores.len(), 0.0);
+            structure.marginals(&scores, &mut Default::default(), &mut expected)?;
+            expected.truncate(shape.labels);
+        }
+        Ok((Structure::best(structure, &scores)?, expected))
+    }
+}

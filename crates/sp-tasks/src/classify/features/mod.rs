@@ -1,0 +1,27 @@
+//! Scales rows, and lays them out for the kernels.
+//!
+//! A feature that is seldom zero is centred and stored in a dense block, whose last entry is a
+//! constant. The others stay sparse, so memory follows the size of the file.
+
+mod kernels;
+mod scaling;
+
+use rayon::prelude::*;
+
+pub(super) use self::kernels::{add_rows, dot_rows};
+pub(super) use self::scaling::{Feature, Scaling};
+use super::Row;
+
+/// A row as the model sees it.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Encoded {
+    pub dense: Vec<f32>,
+    /// Places among the sparse features, with their values.
+    pub sparse: Vec<(u32, f32)>,
+}
+
+impl Scaling {
+    pub fn encode_all(&self, rows: &[Row]) -> Vec<Encoded> {
+        rows.par_iter().map(|row| self.encode(row)).collect()
+    }
+}

@@ -1,0 +1,129 @@
+//! The shift and the factor of each feature, learned from the training rows.
+
+use foldhash::HashMap;
+
+use super::Encoded;
+use crate::classify::{MAX_VALUE, Row};
+
+/// The root mean square of the scaled rows' lengths, and the constant feature. It gives λ the same
+/// meaning for any number of features, and puts good values near 0.01.
+const LENGTH: f64 = 4.0;
+/// A feature is dense if more than one row in so many has it.
+const DENSE_ONE_IN: usize = 4;
+
+/// The model sees `(value − centre) × factor`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(in crate::classify) struct Feature {
+    pub index: u32,
+    pub centre: f64,
+    pub factor: f64,
+}
+
+#[derive(Debug, Clone)]
+pub(in crate::classify) struct Scaling {
+    /// The dense ones come first. A sparse one has no centre.
+    pub features: Vec<Feature>,
+    pub dense: usize,
+    /// The value of the bias's feature, and of a pair of labels.
+    pub constant: f64,
+    places: HashMap<u32, u32>,
+    /// The dense block of a row of zeros.
+    origin: Vec<f32>,
+}
+
+/// Welford's running moments of a feature's values other than zero.
+#[derive(Clone, Copy)]
+struct Moments {
+    count: usize,
+    mean: f64,
+    squares: f64,
+    low: f64,
+    high: f64,
+}
+
+impl Moments {
+    const NONE: Self = Self { count: 0, mean: 0.0, squares: 0.0, low: f64::MAX, high: f64::MIN };
+
+    /// Adds `times` copies of `value`.
+    fn add(&mut self, value: f64, times: usize) {
+        if times > 0 {
+            self.count += times;
+            let step = (value - self.mean) * times as f64;
+            self.mean += step / self.count as f64;
+            self.squares += step * (value - self.mean);
+            (self.low, self.high) = (self.low.min(value), self.high.max(value));
+        }
+    }
+}
+
+impl Scaling {
+    /// Features that never vary are left out, unless the rows are to stay as they are.
+    pub fn fit(rows: &[Row], rescale: bool) -> Self {
+        let mut moments = HashMap::<u32, Moments>::default();
+        for (index, value) in rows.iter().flat_map(Row::iter) {
+            moments.entry(index).or_insert(Moments::NONE).add(value, 1);
+        }
+        let is_dense = |moments: &Moments| moments.count * DENSE_ONE_IN > rows.len();
+        let mut moments = Vec::from_iter(moments);
+        moments.sort_unstable_by_key(|(index, moments)| (!is_dense(moments), *index));
+
+        let (mut features, mut dense, mut squared_length) = (Vec::new(), 0, 0.0);
+        for (index, mut moments) in moments {
+            let centred = is_dense(&moments);
+            let mut feature = Feature { index, centre: 0.0, factor: 1.0 };
+            if rescale {
+                moments.add(0.0, rows.len() - moments.count);
+                let variance = moments.squares / rows.len() as f64;
+                // By the deviation alone a rare feature would be huge, and by the range alone one
+                // outlier would flatten the rest.
+                let spread = (variance.sqrt() * (moments.high - moments.low)).sqrt();
+                if !spread.is_normal() {
+                    continue;
+                }
+                feature.centre = if centred { moments.mean } else { 0.0 };
+                feature.factor = spread.recip();
+                squared_length +=
+                    (variance + (moments.mean - feature.centre).powi(2)) / spread / spread;
+            }
+            dense += usize::from(centred);
+            features.push(feature);
+        }
+        if rescale {
+            features
+                .iter_mut()
+                .for_each(|feature| feature.factor *= LENGTH / squared_length.sqrt());
+        }
+        Self::new(features, dense, if rescale { LENGTH } else { 1.0 })
+    }
+
+    pub fn new(features: Vec<Feature>, dense: usize, constant: f64) -> Self {
+        let places = features.iter().map(|feature| feature.index).zip(0..).collect();
+        let origin = features[..dense].iter().map(|feature| feature.scale(0.0));
+        let origin = origin.chain([constant as f32]).collect();
+        Self { features, dense, constant, places, origin }
+    }
+
+    /// Where a row's feature stands in `features`, if training saw it vary.
+    pub fn place(&self, index: u32) -> Option<usize> {
+        self.places.get(&index).map(|&place| place as usize)
+    }
+
+    pub fn encode(&self, row: &Row) -> Encoded {
+        let mut encoded = Encoded { dense: self.origin.clone(), sparse: Vec::new() };
+        for (index, value) in row.iter() {
+            let Some(place) = self.place(index) else { continue };
+            let value = self.features[place].scale(value);
+            match place.checked_sub(self.dense) {
+                None => encoded.dense[place] = value,
+                Some(place) => encoded.sparse.push((place as u32, value)),
+            }
+        }
+        encoded
+    }
+}
+
+impl Feature {
+    fn scale(&self, value: f64) -> f32 {
+        ((value - self.centre) * self.factor).clamp(-MAX_VALUE, MAX_VALUE) as f32
+    }
+}

@@ -1,0 +1,151 @@
+//! Finds the training table's columns in another table, and turns its cells into features.
+
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+use sp_io::table::{Numbers, Record, Table};
+use sp_io::{Error, Result, counted, quoted};
+
+use super::{Column, Columns, Dialect, Kind, Targets};
+use crate::classify::row::check_value;
+use crate::classify::{Row, labels};
+
+pub(in crate::classify) struct Binding {
+    features: Vec<Feature>,
+    pub(super) targets: Option<Targets>,
+    pub numbers: Numbers,
+}
+
+struct Feature {
+    name: String,
+    place: usize,
+    first: u32,
+    reading: Reading,
+}
+
+enum Reading {
+    Number { mean: f64 },
+    Category { exact: HashMap<String, u32>, folded: HashMap<String, u32>, unseen: OnceLock<()> },
+}
+
+impl Binding {
+    /// The names that a table with a header must have.
+    pub fn needs(trained: &Columns, labelled: bool) -> impl Iterator<Item = &str> {
+        let needed = trained.columns.iter().filter(move |column| is_needed(column, labelled));
+        needed.map(|column| column.name.as_str())
+    }
+
+    pub fn new(
+        trained: &Columns,
+        table: &Table,
+        dialect: &Dialect,
+        labelled: bool,
+    ) -> Result<Self> {
+        let places = if dialect.no_header {
+            by_position(trained, table, labelled)?
+        } else {
+            by_name(trained, table, labelled)?
+        };
+        let (mut features, mut targets, mut first) = (Vec::new(), Vec::new(), 0);
+        for (Column { name, kind }, place) in trained.columns.iter().zip(places) {
+            let reading = match kind {
+                Kind::Number { mean } => Reading::Number { mean: *mean },
+                Kind::Category(names) => {
+                    let by = |spell: fn(&str) -> String| {
+                        names.iter().map(|n| spell(n)).zip(0..).collect()
+                    };
+                    let (exact, folded) = (by(str::to_owned), by(labels::folded));
+                    Reading::Category { exact, folded, unseen: OnceLock::new() }
+                }
+                Kind::Label | Kind::Ignored => {
+                    targets.extend((*kind == Kind::Label).then(|| (place, name.clone())));
+                    continue;
+                }
+            };
+            features.push(Feature { name: name.clone(), place, first, reading });
+            first += kind.features() as u32;
+        }
+        let targets =
+            Targets { columns: targets, separator: dialect.label_separator, multi_label: false };
+        Ok(Self { features, targets: labelled.then_some(targets), numbers: dialect.numbers() })
+    }
+
+    pub fn learn_numbers(&mut self, record: &Record) {
+        let numeric = self.features.iter().filter(|f| matches!(f.reading, Reading::Number { .. }));
+        numeric.for_each(|feature| self.numbers.learn(record.cell(feature.place)));
+    }
+
+    pub fn row(&self, record: &Record) -> Result<Row> {
+        let mut pairs = Vec::with_capacity(self.features.len());
+        for Feature { name, place, first, reading } in &self.features {
+            match (reading, record.cell(*place)) {
+                (Reading::Number { mean }, "") => pairs.extend([(*first, *mean), (first + 1, 1.0)]),
+                (Reading::Number { .. }, cell) => {
+                    pairs.push((*first, number(&self.numbers, name, cell)?));
+                }
+                (Reading::Category { exact, folded, unseen }, cell) => {
+                    let cell = labels::key(cell);
+                    match exact.get(&*cell).or_else(|| folded.get(&labels::folded(&cell))) {
+                        Some(state) => pairs.push((first + state, 1.0)),
+                        None if cell.is_empty() => {}
+                        None => _ = unseen.set(()),
+                    }
+                }
+            }
+        }
+        Row::sparse(pairs)
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.features.iter().filter_map(|Feature { name, reading, .. }| {
+            let Reading::Category { unseen, .. } = reading else { return None };
+            let name = unseen.get().map(|()| quoted(name))?;
+            Some(format!("{name} has categories that training never saw, which count for nothing"))
+        })
+    }
+}
+
+pub(super) fn number(numbers: &Numbers, column: &str, cell: &str) -> Result<f64> {
+    let Some(value) = numbers.parse(cell)? else {
+        let message = format!("{} holds numbers, but here it is {}", quoted(column), quoted(cell));
+        return Err(Error::new(message).with_help(
+            "if that means a missing value, name it with --missing; if the column holds \
+             categories, train with --categorical",
+        ));
+    };
+    check_value(value, || quoted(column))
+        .map_err(|error| error.with_help("if that means a missing value, name it with --missing"))
+}
+
+fn is_needed(column: &Column, labelled: bool) -> bool {
+    column.kind != Kind::Ignored && (labelled || column.kind != Kind::Label)
+}
+
+fn by_name(trained: &Columns, table: &Table, labelled: bool) -> Result<Vec<usize>> {
+    let places = HashMap::<&str, usize>::from_iter(table.columns().iter().map(|c| &**c).zip(0..));
+    let find = |column: &Column| match places.get(&*column.name) {
+        Some(&place) => Ok(place),
+        None if is_needed(column, labelled) => table.column(&column.name),
+        None => Ok(0),
+    };
+    trained.columns.iter().map(find).collect()
+}
+
+/// The table has all the columns of training, or all but the labels.
+fn by_position(trained: &Columns, table: &Table, labelled: bool) -> Result<Vec<usize>> {
+    let (all, found) = (trained.columns.len(), table.columns().len());
+    let mut next = 0;
+    let places = Vec::from_iter(trained.columns.iter().map(|column| {
+        let width = usize::from(found == all || labelled || column.kind != Kind::Label);
+        next += width;
+        next - width
+    }));
+    if next != found {
+        let message =
+            format!("this table has {}, but training had {all}", counted(found, "column"));
+        let help = "without a header, give the same columns in the same order; only `predict` \
+                    does without the labels";
+        return Err(Error::new(message).in_file(table.name()).with_help(help));
+    }
+    Ok(places)
+}

@@ -1,0 +1,79 @@
+//! What each column of the training table was, and the features that it became.
+
+use super::Dialect;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(in crate::classify) struct Columns {
+    pub columns: Vec<Column>,
+    pub dialect: Dialect,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(in crate::classify) struct Column {
+    pub name: String,
+    pub kind: Kind,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(in crate::classify) enum Kind {
+    /// Two features: the value, for which `mean` stands in if it is missing, and whether it is.
+    Number {
+        mean: f64,
+    },
+    /// A feature for each category. The empty cell may be one.
+    Category(Vec<String>),
+    Label,
+    Ignored,
+}
+
+impl Kind {
+    pub fn features(&self) -> usize {
+        match self {
+            Self::Number { .. } => 2,
+            Self::Category(names) => names.len(),
+            Self::Label | Self::Ignored => 0,
+        }
+    }
+}
+
+impl Columns {
+    /// The name of each feature, by its index.
+    pub fn feature_names(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for Column { name, kind } in &self.columns {
+            let state = |text: &str| match text {
+                "" => format!("{name} is missing"),
+                text => format!("{name} = {text}"),
+            };
+            match kind {
+                Kind::Number { .. } => names.extend([name.clone(), state("")]),
+                Kind::Category(states) => names.extend(states.iter().map(|text| state(text))),
+                Kind::Label | Kind::Ignored => {}
+            }
+        }
+        names
+    }
+
+    /// For each feature that is a category, how many its column has.
+    pub fn category_counts(&self) -> Vec<Option<usize>> {
+        let mut counts = Vec::new();
+        for column in &self.columns {
+            match &column.kind {
+                // Whether a number is missing has two states, and a feature for one of them.
+                Kind::Number { .. } => counts.extend([None, Some(1)]),
+                kind => counts.extend(vec![Some(kind.features()); kind.features()]),
+            }
+        }
+        counts
+    }
+
+    pub fn describe(&self) -> Vec<(String, String)> {
+        let of = |wanted: fn(&Kind) -> bool| self.columns.iter().filter(move |c| wanted(&c.kind));
+        let labels = of(|kind| *kind == Kind::Label).map(|column| sp_io::quoted(&column.name));
+        let numeric = of(|kind| matches!(kind, Kind::Number { .. })).count();
+        let categorical = of(|kind| matches!(kind, Kind::Category(_))).count();
+        let ignored = of(|kind| *kind == Kind::Ignored).count();
+        let counts = format!("{numeric} numeric, {categorical} categorical, {ignored} left out");
+        vec![("labels from".into(), Vec::from_iter(labels).join(", ")), ("columns".into(), counts)]
+    }
+}

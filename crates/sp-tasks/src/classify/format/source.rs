@@ -1,0 +1,162 @@
+//! A file of rows, and what the user says about it.
+
+use serde::{Deserialize, Serialize};
+use sp_io::table::{DecimalMark, Numbers, TableOptions};
+use sp_io::{Encoding, Input};
+
+/// The two kinds of file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// `LABEL,LABEL INDEX:VALUE INDEX:VALUE …`
+    Libsvm,
+    /// A table, with any separator.
+    Csv,
+}
+
+/// A file of rows. Any path or [`Input`] converts into one.
+///
+/// A classifier remembers the format and the columns' roles, so these are for training alone.
+#[derive(Debug, Clone)]
+pub struct Source {
+    pub(in crate::classify) input: Input,
+    pub(in crate::classify) format: Option<Format>,
+    pub(in crate::classify) dialect: Dialect,
+    pub(in crate::classify) labels: Vec<String>,
+    pub(super) categorical: Vec<String>,
+    pub(super) ignored: Vec<String>,
+    pub(super) multi_label: bool,
+}
+
+/// How a table is written, as far as the user said.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(in crate::classify) struct Dialect {
+    pub separator: Option<u8>,
+    pub no_header: bool,
+    #[serde(skip)]
+    pub skip_lines: usize,
+    pub missing: Vec<String>,
+    pub decimal_comma: Option<bool>,
+    pub label_separator: Option<char>,
+}
+
+impl<I: Into<Input>> From<I> for Source {
+    fn from(input: I) -> Self {
+        Self {
+            input: input.into(),
+            format: None,
+            dialect: Dialect::default(),
+            labels: Vec::new(),
+            categorical: Vec::new(),
+            ignored: Vec::new(),
+            multi_label: false,
+        }
+    }
+}
+
+impl Source {
+    /// Names the format, which is otherwise found out from the opening lines.
+    pub fn format(self, format: Format) -> Self {
+        Self { format: Some(format), ..self }
+    }
+
+    /// See [`Input::encoding`].
+    pub fn encoding(self, encoding: Encoding) -> Self {
+        Self { input: self.input.encoding(encoding), ..self }
+    }
+
+    /// The column of the labels. Called again, each such column says yes or no to its own name.
+    pub fn label(mut self, column: impl Into<String>) -> Self {
+        self.labels.push(column.into());
+        self
+    }
+
+    /// The label column holds any number of labels, with this character between them.
+    pub fn label_separator(mut self, separator: char) -> Self {
+        self.dialect.label_separator = Some(separator);
+        self
+    }
+
+    /// Rows have sets of labels, even if each in this file has exactly one.
+    pub fn multi_label(self) -> Self {
+        Self { multi_label: true, ..self }
+    }
+
+    /// A column holds categories, even if they look like numbers.
+    pub fn categorical(mut self, column: impl Into<String>) -> Self {
+        self.categorical.push(column.into());
+        self
+    }
+
+    /// Leaves a column out.
+    pub fn ignore(mut self, column: impl Into<String>) -> Self {
+        self.ignored.push(column.into());
+        self
+    }
+
+    /// The ASCII character between cells.
+    pub fn separator(mut self, separator: u8) -> Self {
+        self.dialect.separator = Some(separator);
+        self
+    }
+
+    /// The first row is data, and the columns are named `0`, `1`, ….
+    pub fn no_header(mut self) -> Self {
+        self.dialect.no_header = true;
+        self
+    }
+
+    /// Leaves out a table's first lines.
+    pub fn skip_lines(mut self, lines: usize) -> Self {
+        self.dialect.skip_lines = lines;
+        self
+    }
+
+    /// Reads cells with this text as empty ones.
+    pub fn missing(mut self, token: impl Into<String>) -> Self {
+        self.dialect.missing.push(token.into());
+        self
+    }
+
+    /// What stands before a number's fraction.
+    pub fn decimal(mut self, mark: DecimalMark) -> Self {
+        self.dialect.decimal_comma = Some(mark == DecimalMark::Comma);
+        self
+    }
+
+    /// Whether this is a pipe or a terminal.
+    pub fn is_stream(&self) -> bool {
+        self.input.is_stream()
+    }
+
+    pub(in crate::classify) fn has_table_options(&self) -> bool {
+        self.dialect != Dialect::default()
+            || [&self.labels, &self.categorical, &self.ignored].iter().any(|list| !list.is_empty())
+    }
+}
+
+impl Dialect {
+    /// What is said here, and else what was said of the training file.
+    pub fn or(&self, trained: &Self) -> Self {
+        Self {
+            separator: self.separator.or(trained.separator),
+            no_header: self.no_header || trained.no_header,
+            skip_lines: self.skip_lines,
+            missing: [&self.missing[..], &trained.missing].concat(),
+            decimal_comma: self.decimal_comma.or(trained.decimal_comma),
+            label_separator: self.label_separator.or(trained.label_separator),
+        }
+    }
+
+    pub fn table(&self) -> TableOptions {
+        let mut options = TableOptions::new().skip_lines(self.skip_lines);
+        options = self.separator.into_iter().fold(options, TableOptions::separator);
+        options = self.missing.iter().fold(options, TableOptions::missing);
+        if self.no_header { options.no_header() } else { options }
+    }
+
+    pub fn numbers(&self) -> Numbers {
+        let mark = |comma| if comma { DecimalMark::Comma } else { DecimalMark::Point };
+        Numbers::new(self.decimal_comma.map(mark))
+    }
+}

@@ -1,0 +1,104 @@
+//! The names of labels.
+
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+use sp_core::Progress;
+use sp_io::{Error, Result, quoted};
+use unicode_normalization::UnicodeNormalization;
+
+/// The most labels that a classifier may have.
+pub const MAX_LABELS: usize = 20_000;
+
+/// Numbers labels as they come. A label keeps its first spelling.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Labels {
+    names: Vec<String>,
+    numbers: HashMap<String, u32>,
+}
+
+/// What tells labels or categories apart. `+1`, `1` and `1.0` are one, since tools write classes in
+/// all three ways; so are texts that differ only in how accents and spaces are coded.
+pub(super) fn key(label: &str) -> Cow<'_, str> {
+    if !label.is_ascii() {
+        return label.nfc().map(|c| if c.is_whitespace() { ' ' } else { c }).collect();
+    }
+    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|b| b.is_ascii_digit());
+    let (whole, fraction) = label.split_once('.').unwrap_or((label, "0"));
+    let is_whole = is_digits(whole.strip_prefix(['+', '-']).unwrap_or(whole))
+        && fraction.bytes().all(|digit| digit == b'0');
+    Cow::Borrowed(if is_whole { whole.trim_start_matches('+') } else { label })
+}
+
+/// What texts share that a reader would take for one.
+pub(super) fn folded(text: &str) -> String {
+    let letters = text.nfkc().flat_map(char::to_lowercase);
+    let words = String::from_iter(letters);
+    Vec::from_iter(words.trim_end_matches('.').split_whitespace()).join(" ")
+}
+
+impl Labels {
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    pub fn get(&self, label: &str) -> Option<u32> {
+        self.numbers.get(&*key(label)).copied()
+    }
+
+    pub fn add(&mut self, label: &str) -> u32 {
+        self.get(label).unwrap_or_else(|| {
+            self.numbers.insert(key(label).into_owned(), self.names.len() as u32);
+            self.names.push(label.to_owned());
+            self.names.len() as u32 - 1
+        })
+    }
+
+    /// Numbers first, by value, then the rest by their text.
+    pub fn sorted(&self) -> Self {
+        let value = |name: &str| name.parse().ok().filter(|x: &f64| x.is_finite());
+        let rank = |name: &str| value(name).unwrap_or(f64::INFINITY);
+        let mut names = self.names.clone();
+        names.sort_by(|a, b| rank(a).total_cmp(&rank(b)).then_with(|| a.cmp(b)));
+        Self::from_iter(names)
+    }
+
+    /// The numbers of `labels`, ascending; `None` if one is unknown.
+    pub fn set(&self, labels: &[String]) -> Option<Vec<u32>> {
+        let mut set: Vec<u32> =
+            labels.iter().map(|label| self.get(label)).collect::<Option<_>>()?;
+        set.sort_unstable();
+        set.dedup();
+        Some(set)
+    }
+
+    pub fn warn_of_twins(&self, progress: &dyn Progress) {
+        if let Some([a, b]) = twins(&self.names) {
+            let (a, b) = (quoted(a), quoted(b));
+            progress.warn(&format!("{a} and {b} look alike, but are two labels"));
+        }
+    }
+}
+
+impl<S: AsRef<str>> FromIterator<S> for Labels {
+    fn from_iter<I: IntoIterator<Item = S>>(names: I) -> Self {
+        let mut labels = Self::default();
+        names.into_iter().for_each(|name| _ = labels.add(name.as_ref()));
+        labels
+    }
+}
+
+/// The first two of these different names that look alike.
+pub(super) fn twins(names: &[String]) -> Option<[&str; 2]> {
+    let mut seen = HashMap::default();
+    names.iter().find_map(|name| Some([seen.insert(folded(name), name.as_str())?, name]))
+}
+
+/// A prediction is one line, and its labels are read back without padding.
+pub(super) fn check(label: &str) -> Result<()> {
+    if label.is_empty() || label.trim() != label || label.contains(char::is_control) {
+        let message = format!("the label {} is not a line of plain text", quoted(label));
+        return Err(Error::new(message).with_help("leave out padding and control characters"));
+    }
+    Ok(())
+}

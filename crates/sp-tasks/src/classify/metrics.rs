@@ -1,0 +1,103 @@
+//! How well predicted labels agree with the right ones.
+
+use super::labels::Labels;
+
+/// Counts over the rows added so far. A share of nothing is 1.
+#[derive(Debug, Clone, Default)]
+pub struct Scores {
+    labels: Labels,
+    counts: Vec<Counts>,
+    rows: u64,
+    right_rows: u64,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Counts {
+    gold: u64,
+    predicted: u64,
+    right: u64,
+}
+
+impl Counts {
+    fn f1(&self) -> f64 {
+        share(2 * self.right, self.gold + self.predicted)
+    }
+}
+
+fn share(part: u64, whole: u64) -> f64 {
+    if whole == 0 { 1.0 } else { part as f64 / whole as f64 }
+}
+
+impl Scores {
+    /// Adds one row. The order of its labels does not matter.
+    pub fn add(&mut self, gold: &[impl AsRef<str>], predicted: &[impl AsRef<str>]) {
+        let (gold, predicted) = (self.set(gold), self.set(predicted));
+        self.counts.resize(self.labels.names().len(), Counts::default());
+        gold.iter().for_each(|&label| self.counts[label].gold += 1);
+        for &label in &predicted {
+            self.counts[label].predicted += 1;
+            self.counts[label].right += u64::from(gold.binary_search(&label).is_ok());
+        }
+        self.rows += 1;
+        self.right_rows += u64::from(gold == predicted);
+    }
+
+    /// The share of rows whose labels are wholly right.
+    pub fn accuracy(&self) -> f64 {
+        share(self.right_rows, self.rows)
+    }
+
+    /// The share of the predicted labels that are right.
+    pub fn precision(&self) -> f64 {
+        share(self.total().right, self.total().predicted)
+    }
+
+    /// The share of the right labels that were predicted.
+    pub fn recall(&self) -> f64 {
+        share(self.total().right, self.total().gold)
+    }
+
+    /// The harmonic mean of precision and recall, also called micro-F1.
+    pub fn f1(&self) -> f64 {
+        self.total().f1()
+    }
+
+    /// The mean of the labels' own F1, over those that are right or predicted anywhere.
+    pub fn macro_f1(&self) -> f64 {
+        let sum: f64 = self.counts.iter().map(Counts::f1).sum();
+        if self.counts.is_empty() { 1.0 } else { sum / self.counts.len() as f64 }
+    }
+
+    /// The share of all decisions for or against a label that are wrong.
+    pub fn hamming_loss(&self) -> f64 {
+        let Counts { gold, predicted, right } = self.total();
+        (gold + predicted - 2 * right) as f64 / (self.rows * self.counts.len() as u64).max(1) as f64
+    }
+
+    /// Each label with its F1, in the order of [`Classifier::labels`](super::Classifier::labels).
+    pub fn f1_by_label(&self) -> Vec<(String, f64)> {
+        let f1 =
+            |name: &String| Some((name.clone(), self.counts[self.labels.get(name)? as usize].f1()));
+        self.labels.sorted().names().iter().filter_map(f1).collect()
+    }
+
+    pub(super) fn share_a_label(&self) -> bool {
+        self.counts.iter().any(|counts| counts.gold > 0 && counts.predicted > 0)
+    }
+
+    fn set(&mut self, names: &[impl AsRef<str>]) -> Vec<usize> {
+        let mut set =
+            Vec::from_iter(names.iter().map(|name| self.labels.add(name.as_ref()) as usize));
+        set.sort_unstable();
+        set.dedup();
+        set
+    }
+
+    fn total(&self) -> Counts {
+        self.counts.iter().fold(Counts::default(), |sum, counts| Counts {
+            gold: sum.gold + counts.gold,
+            predicted: sum.predicted + counts.predicted,
+            right: sum.right + counts.right,
+        })
+    }
+}

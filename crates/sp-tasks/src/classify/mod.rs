@@ -1,0 +1,44 @@
+//! Classification: one label out of K for each row, or any set of labels.
+//!
+//! ```
+//! use sp_tasks::classify::{Classifier, Examples, Row};
+//! use sp_tasks::sp_learn::Crf;
+//!
+//! let row = |weight, width| Row::dense([weight, width]);
+//! let fruit = Examples::classes([
+//!     (row(5.0, 2.0)?, "cherry"),
+//!     (row(7.0, 2.4)?, "cherry"),
+//!     (row(160.0, 7.5)?, "apple"),
+//!     (row(190.0, 8.1)?, "apple"),
+//! ])?;
+//! let classifier = Classifier::builder().fit(&fruit, Crf::new().lambda(0.01))?;
+//! assert_eq!(classifier.predict(&row(150.0, 7.0)?)?, ["apple"]);
+//! # Ok::<(), sp_tasks::Error>(())
+//! ```
+
+mod bayes;
+mod builder;
+mod classifier;
+pub mod demo;
+mod evaluate;
+mod examples;
+mod features;
+mod format;
+mod job;
+mod labels;
+mod metrics;
+mod model;
+mod pairs;
+mod row;
+mod schema;
+mod stream;
+
+pub use builder::ClassifierBuilder;
+pub use classifier::{Classifier, Prediction};
+pub use evaluate::evaluate;
+pub use examples::{Examples, read_examples};
+pub use format::{Format, Source};
+pub use labels::MAX_LABELS;
+pub use metrics::Scores;
+pub use pairs::Pairs;
+pub use row::{MAX_VALUE, Row};

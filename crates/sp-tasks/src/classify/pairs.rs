@@ -1,0 +1,96 @@
+//! Which pairs of labels get a weight.
+
+use foldhash::HashMap;
+use sp_io::{Error, Result};
+use sp_oracles::choice::LabelSet;
+use sp_oracles::petgraph::unionfind::UnionFind;
+
+/// Up to here, scoring every set of labels costs about as much as a row of some hundred features.
+const FEW_LABELS: usize = 12;
+/// Two labels that never meet can tell much of each other only if both are common.
+const COMMON_LABELS: usize = 256;
+
+/// Which pairs of labels get a weight, where a row has a set of labels. Inference is always exact.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Pairs {
+    /// All pairs of up to 12 labels, and a tree of more.
+    #[default]
+    Auto,
+    /// Every pair, of at most 20 labels. A row costs 2^labels steps.
+    All,
+    /// The tree of pairs with the most mutual information (Chow and Liu, 1968).
+    Tree,
+    /// The labels are independent.
+    None,
+}
+
+impl Pairs {
+    /// The pairs of a forest, or `None` for all pairs.
+    pub(super) fn choose(
+        self,
+        labels: usize,
+        sets: &[Vec<u32>],
+    ) -> Result<Option<Vec<(u32, u32)>>> {
+        Ok(match self {
+            Self::All if labels > LabelSet::MAX_ENUMERATED => {
+                let limit = LabelSet::MAX_ENUMERATED;
+                let message =
+                    format!("all pairs take at most {limit} labels, and there are {labels}");
+                return Err(Error::new(message).with_help("pass --pairs tree"));
+            }
+            Self::All => None,
+            Self::Auto if labels <= FEW_LABELS => None,
+            Self::Auto | Self::Tree => Some(tree(labels, sets)),
+            Self::None => Some(Vec::new()),
+        })
+    }
+}
+
+/// Kruskal's algorithm on the pairs that meet, and on those of common labels.
+fn tree(labels: usize, sets: &[Vec<u32>]) -> Vec<(u32, u32)> {
+    let (mut counts, mut together) = (vec![0_u32; labels], HashMap::<_, u32>::default());
+    for set in sets {
+        for (place, &high) in set.iter().enumerate() {
+            counts[high as usize] += 1;
+            set[..place].iter().for_each(|&low| *together.entry((low, high)).or_default() += 1);
+        }
+    }
+    let mut common = Vec::from_iter(0..labels as u32);
+    common.sort_by_key(|&label| std::cmp::Reverse(counts[label as usize]));
+    common.truncate(COMMON_LABELS);
+    for &low in &common {
+        common
+            .iter()
+            .filter(|&&high| low < high)
+            .for_each(|&high| _ = together.entry((low, high)).or_default());
+    }
+
+    let rows = sets.len() as f64;
+    let mut pairs = Vec::from_iter(together.into_iter().map(|(pair, both)| {
+        let [a, b, both] = [counts[pair.0 as usize], counts[pair.1 as usize], both].map(f64::from);
+        let cells = [
+            (both, a * b),
+            (a - both, a * (rows - b)),
+            (b - both, (rows - a) * b),
+            (rows - a - b + both, (rows - a) * (rows - b)),
+        ];
+        let seen = cells.into_iter().filter(|&(count, _)| count > 0.0);
+        (seen.map(|(count, margins)| count * (count * rows / margins).ln()).sum::<f64>(), pair)
+    }));
+    pairs.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+    let mut joined = UnionFind::<u32>::new(labels);
+    pairs.into_iter().map(|(_, pair)| pair).filter(|&(a, b)| joined.union(a, b)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tree_joins_labels_that_attract_or_repel() {
+        // 0 and 2 come together, 1 and 3 never do, and the two groups are independent.
+        let sets = [vec![0, 1, 2], vec![0, 2, 3], vec![1], vec![3]];
+        assert_eq!(tree(4, &sets), [(0, 2), (1, 3), (0, 1)]);
+    }
+}

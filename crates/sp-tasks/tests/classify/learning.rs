@@ -1,0 +1,103 @@
+use sp_tasks::classify::{Classifier, Examples, Pairs, Row, demo, read_examples};
+use sp_tasks::sp_io::ModelFile;
+use sp_tasks::sp_learn::{Crf, Learner, Perceptron, Ssvm};
+
+use crate::text;
+
+fn crf() -> Crf {
+    Crf::new().lambda(0.003)
+}
+
+#[test]
+fn every_learner_learns_classes_and_sets() {
+    for (source, floor) in [(demo::travel as fn(_, _) -> _, 0.8), (demo::gear, 0.65)] {
+        let train = read_examples(source(300, 0)).unwrap();
+        let test = train.read_alike(source(300, 1)).unwrap();
+        for learner in
+            [Learner::from(crf()), Ssvm::new().lambda(0.003).into(), Perceptron::new().into()]
+        {
+            let classifier = Classifier::builder().fit(&train, learner.clone()).unwrap();
+            let accuracy = classifier.score(&test).unwrap().accuracy();
+            assert!(accuracy > floor, "{learner:?}: {accuracy}");
+        }
+    }
+}
+
+/// Each row has exactly one of the labels 0, 1 and 2, and its features say nothing of which.
+fn rivals(further_labels: usize) -> Examples {
+    let set = |row: usize| [[0, 0, 1, 1, 2][row % 5], 3 + row / 5 % further_labels];
+    let features = |row: usize| Row::sparse([((row / 5 % further_labels) as u32, 1.0)]).unwrap();
+    Examples::label_sets((0..300).map(|row| (features(row), set(row)))).unwrap()
+}
+
+#[test]
+fn pairs_learn_what_independent_labels_cannot() {
+    for (further_labels, pairs) in [(2, "all 10"), (20, "a tree of 22")] {
+        let examples = rivals(further_labels);
+        let fit = |pairs| Classifier::builder().pairs(pairs).fit(&examples, crf()).unwrap();
+        assert_eq!(fit(Pairs::None).score(&examples).unwrap().accuracy(), 0.0);
+        let classifier = fit(Pairs::Auto);
+        assert!(classifier.describe().contains(&("pairs of labels".into(), pairs.into())));
+        assert_eq!(classifier.score(&examples).unwrap().accuracy(), 0.4);
+        let chances = classifier.probabilities(&examples.rows()[0]).unwrap();
+        assert!((chances[0] - 0.4).abs() < 0.05 && (chances[2] - 0.2).abs() < 0.05, "{chances:?}");
+    }
+    let refused = Classifier::builder().pairs(Pairs::All).fit(&rivals(20), crf()).unwrap_err();
+    assert_eq!(refused.help(), Some("pass --pairs tree"));
+}
+
+#[test]
+fn a_row_gets_a_label_if_all_training_rows_have_one() {
+    let examples = read_examples(text("a 1:1\nb 2:1\nc 3:1\nd 4:1").multi_label()).unwrap();
+    let fit = |allow| Classifier::builder().allow_empty(allow).fit(&examples, crf()).unwrap();
+    assert_eq!(fit(false).predict(&Row::default()).unwrap().len(), 1);
+    assert_eq!(fit(true).predict(&Row::default()).unwrap().len(), 0);
+}
+
+#[test]
+fn the_units_of_a_column_do_not_matter() {
+    let chances = |unit: f64, zero: f64| {
+        let row = |k: i32| Row::dense([zero + unit * f64::from(k + 1), f64::from(k * k % 7 + 1)]);
+        let examples =
+            Examples::classes((0..30).map(|k| (row(k).unwrap(), k + k % 5 > 16))).unwrap();
+        let classifier = Classifier::builder().fit(&examples, crf()).unwrap();
+        classifier.probabilities(&row(14).unwrap()).unwrap()
+    };
+    let plain = chances(1.0, 0.0);
+    assert!((plain[0] + plain[1] - 1.0).abs() < 1e-12 && plain[0] > 0.05 && plain[1] > 0.05);
+    for (unit, zero) in [(-1000.0, 0.0), (1e-20, 0.0), (1.0, 1.7e12), (1e25, 0.0)] {
+        assert!((chances(unit, zero)[0] - plain[0]).abs() < 1e-4, "{unit} {zero}");
+    }
+}
+
+#[test]
+fn large_and_negative_values_keep_probabilities_finite() {
+    let examples = read_examples(text("a 1:-1000 4000000000:1\nb 1:1000\na,b 2:1000")).unwrap();
+    let classifier = Classifier::builder().scale(false).fit(&examples, crf()).unwrap();
+    assert_eq!(classifier.score(&examples).unwrap().accuracy(), 1.0);
+    assert_eq!(classifier.probabilities(&Row::dense([-1e30]).unwrap()).unwrap(), [1.0, 0.0]);
+}
+
+#[test]
+fn a_saved_model_is_the_same_model() {
+    let tree = Classifier::builder().pairs(Pairs::Tree);
+    for source in [demo::travel(60, 0), demo::gear(60, 0), text("1 1:1\n2 2:1\n1,2 3:1")] {
+        let examples = read_examples(source.clone()).unwrap();
+        let trained = tree.fit(&examples, crf()).unwrap();
+        let bytes = trained.to_model_file().unwrap().to_bytes();
+        assert!(tree.fit(&examples, crf()).unwrap().to_model_file().unwrap().to_bytes() == bytes);
+        let loaded = Classifier::from_model_file(&ModelFile::from_bytes(bytes).unwrap()).unwrap();
+        assert_eq!(loaded.named_weights(), trained.named_weights());
+        for row in loaded.read_examples(source).unwrap().rows() {
+            assert_eq!(loaded.probabilities(row).unwrap(), trained.probabilities(row).unwrap());
+        }
+    }
+}
+
+#[test]
+fn rows_read_with_other_columns_are_refused() {
+    let [train, other] = [0, 1].map(|seed| read_examples(demo::travel(40, seed)).unwrap());
+    let error = Classifier::builder().dev(&other).fit(&train, crf()).unwrap_err();
+    assert!(error.message().contains("other columns"));
+    assert!(Classifier::builder().fit(&train, crf()).unwrap().score(&other).is_err());
+}

@@ -1,0 +1,49 @@
+use sp_tasks::Input;
+use sp_tasks::classify::{Scores, Source, evaluate};
+use sp_tasks::sp_core::Silent;
+
+use crate::text;
+
+fn score(gold: Source, predicted: &str) -> sp_tasks::Result<Scores> {
+    evaluate(gold, Input::text("predicted", predicted), &Silent)
+}
+
+#[test]
+fn every_form_of_gold_gives_the_same_figures() {
+    for gold in [
+        text("a,b 1:1\nb 1:1\n 1:1\nc 1:1\n\n"),
+        text("a,b\nb\n\nc\n"),
+        text("x,a,b,c\n1,1,1,0\n1,0,1,0\n1,0,0,0\n1,0,0,1\n").label("a").label("b").label("c"),
+        text("x,tags\n1,a+b\n1,b\n1,\n1,c\n").label_separator('+'),
+    ] {
+        let scores = score(gold, "b,a\na,b\n\n\n\n").unwrap();
+        let figures = [scores.accuracy(), scores.precision(), scores.recall(), scores.f1()];
+        assert_eq!(figures, [0.5, 0.75, 0.75, 0.75]);
+        assert_eq!(scores.hamming_loss(), 2.0 / 12.0);
+        assert_eq!(scores.macro_f1(), (2.0 / 3.0 + 1.0 + 0.0) / 3.0);
+    }
+}
+
+#[test]
+fn a_label_seen_only_in_the_gold_is_wrong_and_spellings_of_a_number_agree() {
+    assert_eq!(
+        score(text("+1 1:1\n-1.0 1:1\n7 1:1\n1.5 1:1"), "1\n-1\n1\n1").unwrap().accuracy(),
+        0.5
+    );
+}
+
+#[test]
+fn a_tables_labels_are_found_from_the_predictions() {
+    let accuracy = |gold, predicted| score(text(gold), predicted).map(|scores| scores.accuracy());
+    assert_eq!(accuracy("party,vote\nleft,y\nright,n\n", "left\nleft\n").unwrap(), 0.5);
+    assert_eq!(accuracy("sea,x,sky\n1,0.5,1\n0,2,1\n", "sea,sky\nsea\n").unwrap(), 0.5);
+    let unclear = accuracy("a,b,x\n0,1,0.5\n1,0,0.7\n", "0\n1\n").unwrap_err();
+    assert_eq!(unclear.help(), Some("name them with --label"));
+}
+
+#[test]
+fn files_of_different_lengths_are_refused() {
+    for (gold, predicted) in [("1 1:1\n2 1:1", "1"), ("x,label\n1,a", "a\na"), ("a\nb", "a")] {
+        assert!(score(text(gold), predicted).unwrap_err().message().contains("but rows has"));
+    }
+}
