@@ -5,7 +5,7 @@ use sp_benches::{run, seeded};
 use sp_learn::sp_core::{
     Factored, Mark, Marked, MissedAndWrong, PartFeatures, Sink, Structure, Weights,
 };
-use sp_learn::{Job, Learner, Perceptron, Ssvm};
+use sp_learn::{Crf, CrfSolver, Job, Learner, Perceptron, Perturbed, Ssvm, SsvmSolver};
 use sp_oracles::matching::Matching;
 
 const SIDE: usize = 10;
@@ -46,8 +46,18 @@ fn main() {
         (x, Marked::new(&features.0, marks, gold))
     }));
     let model = Factored { features, loss: MissedAndWrong::new(1.0, 1.0) };
-    let learners: [(&str, Learner); 2] =
-        [("perceptron", Perceptron::new().into()), ("frank_wolfe", Ssvm::new().lambda(0.1).into())];
+    let ssvm = |solver| Ssvm::new().lambda(0.1).solver(solver).into();
+    let learners: [(&str, Learner); 9] = [
+        ("perceptron", Perceptron::new().into()),
+        ("perturbed", Perturbed::new().lambda(0.1).into()),
+        ("lbfgs", Crf::new().lambda(0.1).into()),
+        ("owl_qn", Crf::new().lambda(0.1).l1(0.01).into()),
+        ("sgd", Crf::new().lambda(0.1).solver(CrfSolver::Sgd).into()),
+        ("frank_wolfe", ssvm(SsvmSolver::FrankWolfe)),
+        ("cutting_plane", ssvm(SsvmSolver::CuttingPlane)),
+        ("one_slack", ssvm(SsvmSolver::OneSlack)),
+        ("subgradient", ssvm(SsvmSolver::Subgradient)),
+    ];
     run(|criterion| {
         for size in [10, 100, 1000] {
             let job = Job::new(&model, &examples[..size]);

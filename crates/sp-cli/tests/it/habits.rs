@@ -25,6 +25,9 @@ fn a_wrong_call_exits_with_2() {
         "--learner perceptron --lambda 0.1",
         "--tolerance 0.1 --no-averaging",
         "--learner ssvm --step-size 2",
+        "--learner hmm",
+        "--solver sgd --l1 0.1",
+        "--checkpoint ./m",
         "--lambda 0.1 -C 10",
         "--lambda -1",
         "--lambda nan",
@@ -35,9 +38,12 @@ fn a_wrong_call_exits_with_2() {
     ]
     .map(|options| sp.run(2, &format!("align train pairs --links links --model m {options}")).1);
     assert_snapshot!(errors.map(|error| error.lines().next().unwrap().to_owned()).join("\n"), @"
-    error: --lambda belongs to the ssvm learner, so it cannot go with --learner perceptron
+    error: --lambda belongs to the crf or ssvm or perturbed learner, so it cannot go with --learner perceptron
     error: --no-averaging belongs to the perceptron learner, so it cannot go with --tolerance
     error: --step-size belongs to the perceptron learner, so it cannot go with --learner ssvm
+    error: --learner hmm belongs to another task
+    error: an L1 penalty needs the solver lbfgs
+    error: --checkpoint and --model name the same file
     error: the argument '--lambda <L>' cannot be used with '-C <C>'
     error: invalid value '-1' for '--lambda <L>': expected a number above 0, such as 0.5, or `auto`
     error: invalid value 'nan' for '--lambda <L>': expected a number above 0, such as 0.5, or `auto`

@@ -8,3 +8,4 @@ mod habits;
 mod sandbox;
 mod tag;
 mod tag_inputs;
+mod training;

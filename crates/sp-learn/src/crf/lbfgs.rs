@@ -39,7 +39,7 @@ impl Lbfgs {
             point: None,
             stock: (plain && oracles.dim <= MAX_STOCK_WEIGHTS && std::env::var("NOSTOCK").is_err())
                 .then(Stock::default),
-            in_place: OrthantWise::new(l1, oracles.nonnegative.clone()),
+            in_place: OrthantWise::new(oracles.dim, l1, oracles.nonnegative.clone()),
             values: Vec::new(),
         }
     }
@@ -47,8 +47,7 @@ impl Lbfgs {
     /// The Hessian changes most in the first iterations, and an estimate costs a few of them.
     fn wants_new_diagonal(&self) -> bool {
         let at = std::env::var("AT").unwrap_or("12".into());
-        self.in_place.diagonal.is_empty()
-            || at.split(',').any(|n| n.parse() == Ok(self.values.len()))
+        at.split(',').any(|n| n.parse() == Ok(self.values.len()))
     }
 
     /// Returns the next point, and whether it is another.
@@ -123,7 +122,7 @@ impl Solver for Lbfgs {
     fn set_lambda(&mut self, lambda: f64) {
         (self.lambda, self.point) = (lambda, None);
         self.values.clear();
-        self.in_place.diagonal.clear();
+        self.stock.iter_mut().for_each(|stock| *stock = Stock::default());
         self.in_place.curvature.clear();
     }
 

@@ -5,6 +5,9 @@ use sp_core::{Error, Result, Weights, kernels};
 use crate::oracles::Oracles;
 use crate::solver::penalty;
 
+/// The preconditioner comes from a quarter of the examples, or from this many.
+const LEAST_SAMPLE: usize = 2000;
+
 /// Weights, with the value and gradient of the smooth part there.
 #[derive(Clone, Default)]
 pub(super) struct Point {
@@ -35,10 +38,13 @@ impl Objective<'_, '_> {
         Ok(())
     }
 
-    /// An estimate of the inverse of the Hessian's diagonal, from the examples' squared gradients
-    /// (the empirical Fisher information). It evens out rare and common, small and large features.
+    /// A preconditioner that evens out rare and common, small and large features. It estimates the
+    /// Hessian's diagonal from squared gradients (the empirical Fisher information), and takes the
+    /// inverse square root: features overlap so much that the full inverse overshoots.
     pub fn inverse_diagonal(&mut self, weights: &[f64]) -> Result<Vec<f32>> {
-        let examples = Vec::from_iter(0..self.oracles.examples());
+        let mut examples = self.oracles.shuffled();
+        examples.truncate((examples.len() / 4).max(LEAST_SAMPLE));
+        examples.sort_unstable();
         let mut squares = vec![0.0; weights.len()];
         for batch in examples.chunks(self.oracles.offline_batch()) {
             for answer in self.oracles.ask(Weights::new(weights), batch)? {
@@ -50,7 +56,7 @@ impl Objective<'_, '_> {
         }
         let knob =
             |name: &str, default: f64| std::env::var(name).map_or(default, |v| v.parse().unwrap());
-        let (share, power) = (knob("SHARE", 0.1) / examples.len() as f64, knob("POWER", 1.0));
+        let (share, power) = (knob("SHARE", 0.1) / examples.len() as f64, knob("POWER", 0.5));
         let typical = share * squares.iter().sum::<f64>() / squares.len() as f64;
         let floor = if self.lambda > 0.0 { self.lambda } else { (0.01 * typical).max(1e-30) };
         Ok(squares

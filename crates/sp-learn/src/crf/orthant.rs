@@ -30,8 +30,8 @@ pub(super) struct OrthantWise {
 }
 
 impl OrthantWise {
-    pub fn new(l1: f64, nonnegative: Range<usize>) -> Self {
-        Self { l1, nonnegative, ..Self::default() }
+    pub fn new(dim: usize, l1: f64, nonnegative: Range<usize>) -> Self {
+        Self { l1, nonnegative, diagonal: vec![1.0; dim], ..Self::default() }
     }
 
     pub fn value(&self, point: &Point) -> f64 {

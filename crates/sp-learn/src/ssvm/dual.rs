@@ -35,7 +35,7 @@ impl Dual {
             limits: match floors.len() {
                 // A lone block is the whole problem, and nothing else moves the weights.
                 1 => Limits { planes: 400, entries, idle_visits: 50, steps: 20_000, slope: 1e-3 },
-                _ => Limits { planes: 24, entries, idle_visits: 4, steps: 16, slope: 0.05 },
+                _ => Limits { planes: 24, entries, idle_visits: crate::knob("IDLE", 4.0) as u8, steps: 16, slope: 0.05 },
             },
             scratch: Accumulator::new(oracles.dim),
         }
@@ -129,7 +129,7 @@ impl Dual {
             let own = own.ok_or_else(|| damaged("dual.entries"))?;
             let direction = SparseVector::from_iter(own.iter().map(|e| (e[0] as usize, e[1])));
             let share = share.clamp(0.0, 1.0);
-            direction.add_to(rate * share, &mut self.weights);
+            self.weights.add_vector(rate * share, &direction);
             block.restore(direction, loss, share, &mut self.scratch);
         }
         Ok(())

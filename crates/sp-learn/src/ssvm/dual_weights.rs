@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use sp_core::Sink;
 
+use crate::sparse::SparseVector;
+
 /// Receives the sum `v = Σ α ψ / λn`, and keeps `w = max(v, 0)` on the non-negative weights and
 /// `w = v` elsewhere. The dual's value is then `Σ α loss / n − λ/2 ‖w‖²`.
 pub(super) struct DualWeights {
@@ -20,6 +22,14 @@ impl DualWeights {
 
     pub fn get(&self) -> &[f64] {
         &self.weights
+    }
+
+    pub fn add_vector(&mut self, scale: f64, vector: &SparseVector) {
+        if self.unprojected.is_empty() {
+            vector.add_to(scale, self.weights.as_mut_slice());
+        } else {
+            vector.add_to(scale, self);
+        }
     }
 
     pub fn scale(&mut self, factor: f64) {

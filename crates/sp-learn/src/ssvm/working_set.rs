@@ -111,7 +111,7 @@ impl WorkingSet {
         self.pairwise_steps(rate, limits);
         for plane in &mut self.planes {
             if plane.change != 0.0 {
-                plane.direction.add_to(rate * std::mem::take(&mut plane.change), weights);
+                weights.add_vector(rate * std::mem::take(&mut plane.change), &plane.direction);
             }
             plane.idle_visits =
                 if plane.share > 0.0 { 0 } else { plane.idle_visits.saturating_add(1) };

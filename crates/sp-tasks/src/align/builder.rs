@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use sp_core::{PartFeatures, Progress};
 use sp_io::{Error, Result};
 
-use super::corpus::{MIN_SHARED, Statistics, Text};
+use super::corpus::{Statistics, Text};
 use super::features::{Extractor, Glossary};
 use super::model::Parts;
 use super::select::{FERTILITIES, Given, Labelled};
@@ -133,10 +133,7 @@ impl AlignerBuilder {
         for corpus in &self.corpora {
             text.read(corpus, progress)?;
         }
-        for (source, target, _) in self.dictionary.entries().filter(|entry| entry.2 > 0.0) {
-            // Often enough to enter the translation table.
-            (0..MIN_SHARED).try_for_each(|_| text.add(&Pair::new(source, target)))?;
-        }
+        text.add_dictionary(&self.dictionary, progress)?;
         let statistics = Statistics::learn(&text, progress)?;
         Ok(Extractor::new(statistics, Glossary::new(&self.dictionary), &self.groups))
     }

@@ -95,3 +95,18 @@ fn a_corpus_with_swapped_languages_is_noticed() {
         .unwrap();
     insta::assert_snapshot!(warnings.0.lock().unwrap().join("\n"), @"other: the two languages seem to be swapped; give them in the same order in every file");
 }
+
+#[test]
+fn a_dictionary_with_swapped_columns_is_noticed() {
+    let (warnings, train) = (Warnings::default(), demo::train());
+    let entries = train.pairs().iter().zip(train.links().unwrap()).flat_map(|(pair, gold)| {
+        gold.sure().iter().map(|link| {
+            let source = pair.source().nth(link.source as usize).unwrap();
+            format!("{}\t{source}\n", pair.target().nth(link.target as usize).unwrap())
+        })
+    });
+    let file = sp_tasks::Input::text("swapped", &String::from_iter(entries));
+    let builder = builder().dictionary(sp_tasks::align::Dictionary::read(file).unwrap());
+    builder.fit(&train, sp_tasks::Training::from(Perceptron::new()).progress(&warnings)).unwrap();
+    insta::assert_snapshot!(warnings.0.lock().unwrap().join("\n"), @"the dictionary's columns seem to be swapped; put the source word first");
+}

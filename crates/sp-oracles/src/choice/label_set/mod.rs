@@ -5,7 +5,7 @@ mod forest;
 
 use std::ops::Range;
 
-use sp_core::{Error, Marginals, Quality, Result, Structure};
+use sp_core::{Error, Marginals, Mark, Quality, Result, Structure};
 
 use self::forest::Forest;
 use crate::scores;
@@ -135,5 +135,30 @@ impl Marginals for LabelSet {
             None => enumerate::marginals(self, scores, table, expected),
         };
         if log_z.is_finite() { Ok((log_z, Quality::Exact)) } else { Err(Error::Infeasible) }
+    }
+
+    /// A required part gets a bonus so large that sets without it have no weight left.
+    fn marginals_given(
+        &self,
+        marks: &[Mark],
+        scores: &mut [f64],
+        workspace: &mut LabelSetWorkspace,
+        expected: &mut [f64],
+    ) -> Result<(f64, Quality)> {
+        let spread: f64 = scores.iter().filter(|score| score.is_finite()).map(|s| s.abs()).sum();
+        let (bonus, mut added) = (spread + self.labels as f64 + 40.0, 0.0);
+        for (score, mark) in scores.iter_mut().zip(marks) {
+            match mark {
+                Mark::Required => (*score, added) = (*score + bonus, added + bonus),
+                Mark::Free => {}
+                Mark::Wrong => *score = f64::NEG_INFINITY,
+            }
+        }
+        let (log_z, quality) = self.marginals(scores, workspace, expected)?;
+        let lacks = |(mark, share): (&Mark, &f64)| *mark == Mark::Required && *share < 0.999;
+        if marks.iter().zip(&*expected).any(lacks) {
+            return Err(Error::Infeasible);
+        }
+        Ok((log_z - added, quality))
     }
 }

@@ -86,7 +86,7 @@ impl Statistics {
         let model1 = train("IBM Model 1", model1, MODEL1_PASSES)?;
         let hmm = LinkModel { jumps: Some([hmm::initial_jumps(); 2]), ..model1.clone() };
         let hmm = train("HMM", hmm, HMM_PASSES)?;
-        Ok(Self::new(tables, model1, hmm, corpus_pairs))
+        Ok(Self::new(tables, model1, hmm, corpus_pairs - text.dictionary_pairs))
     }
 }
 

@@ -5,11 +5,11 @@ use std::io;
 use sp_core::Progress;
 use sp_io::{Error, Result};
 
-use super::LanguageOrder;
 use super::spool::Spool;
 use super::table::{View, Words};
 use super::vocabulary::{Vocabulary, normalized};
-use crate::align::{Pair, PairSource};
+use super::{LanguageOrder, MIN_SHARED};
+use crate::align::{Dictionary, Pair, PairSource};
 
 /// Longer pairs say little about any one word, and cost the square of their length.
 const MAX_WORDS: usize = 1000;
@@ -18,6 +18,8 @@ const PAIRS_A_REPORT: u64 = 1024;
 #[derive(Default)]
 pub(crate) struct Text {
     pub(super) spool: Spool,
+    /// How many of its pairs are no sentences.
+    pub(super) dictionary_pairs: u64,
     vocabularies: [Vocabulary; 2],
     occurrences: [Vec<u64>; 2],
 }
@@ -31,10 +33,7 @@ impl Text {
         let pairs_before = self.spool.pairs();
         let (mut order, earlier) = (LanguageOrder::default(), self.occurrences.clone());
         while reader.read_into(&mut pair)? {
-            let occurrences = |side: usize, word: &str| {
-                let number = self.vocabularies[side].get(word) as usize;
-                earlier[side].get(number).map_or(0.0, |&count| count as f32)
-            };
+            let occurrences = |side: usize, word: &str| self.count(&earlier, side, word);
             if pairs_before > 0 && order.turns_out_swapped(&pair, occurrences) {
                 progress.warn(&format!(
                     "{name}: the two languages seem to be swapped; give them in the same order in every file"
@@ -58,6 +57,31 @@ impl Text {
                 .with_help("write one pair a line, as `source words ||| target words`"));
         }
         Ok(())
+    }
+
+    /// Adds each known translation often enough to enter the translation table.
+    pub fn add_dictionary(
+        &mut self,
+        dictionary: &Dictionary,
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        let (mut order, earlier) = (LanguageOrder::default(), self.occurrences.clone());
+        for (source, target, _) in dictionary.entries().filter(|entry| entry.2 > 0.0) {
+            let pair = Pair::new(source, target);
+            if order.turns_out_swapped(&pair, |side, word| self.count(&earlier, side, word)) {
+                progress
+                    .warn("the dictionary's columns seem to be swapped; put the source word first");
+            }
+            let before = self.spool.pairs();
+            (0..MIN_SHARED).try_for_each(|_| self.add(&pair))?;
+            self.dictionary_pairs += self.spool.pairs() - before;
+        }
+        Ok(())
+    }
+
+    fn count(&self, occurrences: &[Vec<u64>; 2], side: usize, word: &str) -> f32 {
+        let number = self.vocabularies[side].get(word) as usize;
+        occurrences[side].get(number).map_or(0.0, |&count| count as f32)
     }
 
     pub fn add(&mut self, pair: &Pair) -> Result<()> {

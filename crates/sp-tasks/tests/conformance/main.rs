@@ -1,0 +1,62 @@
+//! Every learner on every structure.
+
+mod checks;
+mod planted;
+
+use sp_oracles::chain::Chain;
+use sp_oracles::choice::{LabelSet, OneOfK};
+use sp_oracles::cut::MinCut;
+use sp_oracles::factor_graph::pairwise::{Coupling, Pairwise};
+use sp_oracles::flow::{Amount, Capacity, Network};
+use sp_oracles::layout::{Layout, Neighbours};
+use sp_oracles::matching::{FertileMatching, Matching, Summation};
+use sp_oracles::petgraph::graph::DiGraph;
+
+macro_rules! suite {
+    ($name:ident, $structure:expr, $($check:ident),*) => {
+        mod $name {
+            use super::*;
+            $(#[test]
+            fn $check() {
+                checks::$check($structure);
+            })*
+        }
+    };
+    ($name:ident, $structure:expr) => {
+        suite!(
+            $name, $structure, argmax_learners, margin_learners, likelihood_learners,
+            gradient_matches_finite_differences
+        );
+    };
+}
+
+suite!(one_of_k, OneOfK::new(6));
+suite!(label_set, LabelSet::all_pairs(4).unwrap());
+suite!(chain, Chain::new(5, 3).unwrap());
+suite!(matching, Matching::new(3, 4).unwrap());
+suite!(perfect_matching, Matching::perfect(4, 4).unwrap());
+suite!(bethe_matching, Matching::new(4, 4).unwrap().with_summation(Summation::Bethe));
+suite!(fertile_matching, fertile());
+suite!(cut, MinCut::new(grid()));
+suite!(potts_field, field(Coupling::Potts));
+suite!(general_field, field(Coupling::Table));
+// Flows have no marginals: the perturbed argmax is their smooth learner.
+suite!(flow, network(), argmax_learners, margin_learners);
+
+fn fertile() -> FertileMatching {
+    FertileMatching::new(3, 3, (0..9).map(|edge| (edge / 3, edge % 3)).collect(), 2).unwrap()
+}
+
+fn grid() -> Layout {
+    Layout::grid(3, 2, Neighbours::Four).unwrap()
+}
+
+fn field(coupling: Coupling) -> Pairwise {
+    Pairwise::new(grid(), 3, coupling, 1, vec![0.5; grid().num_edges()]).unwrap()
+}
+
+fn network() -> Network {
+    let arcs = [(0, 1), (0, 2), (0, 3), (1, 2), (1, 4), (2, 3), (2, 4), (3, 4), (3, 1)];
+    let graph: DiGraph<(), ()> = DiGraph::from_edges(arcs);
+    Network::new(&graph, 0.into(), 4.into(), Amount::Free, |_| Capacity::AtMost(1)).unwrap()
+}
