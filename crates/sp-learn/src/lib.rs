@@ -77,4 +77,3 @@ pub use select::{Fold, folds};
 pub use sp_core;
 pub use ssvm::{Ssvm, SsvmSolver};
 pub use training_loop::Run;
-pub(crate) fn knob(name: &str, default: f64) -> f64 { std::env::var(name).map_or(default, |v| v.parse().unwrap()) }

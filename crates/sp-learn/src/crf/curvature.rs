@@ -42,7 +42,6 @@ impl Curvature {
     pub fn learn(&mut self, from: &Point, to: &Point) {
         let dim = from.weights.len();
         let room = (MAX_ENTRIES / (2 * dim).max(1)).clamp(LEAST_PAIRS, MAX_PAIRS);
-        let room = std::env::var("PAIRS").map_or(room, |v| v.parse().unwrap());
         let mut pair = if self.pairs.len() >= room { self.pairs.pop_back() } else { None }
             .unwrap_or_else(|| Pair { step: vec![0.0; dim], change: vec![0.0; dim], product: 0.0 });
         let chunks = pair.step.par_chunks_mut(CHUNK).zip(pair.change.par_chunks_mut(CHUNK));

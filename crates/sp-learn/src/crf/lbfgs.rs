@@ -13,6 +13,8 @@ use crate::solver::{Pass, Solver, penalty};
 
 /// Convergence is linear, so the fall over so many iterations is about what is left to gain.
 const WINDOW: usize = 8;
+/// Earlier, the Hessian changes so fast that an estimate of it does more harm than good.
+const PRECONDITION_AFTER: usize = 12;
 /// argmin's own L-BFGS copies its vectors some hundred times an iteration, which shows above this.
 const MAX_STOCK_WEIGHTS: usize = 1 << 12;
 
@@ -37,17 +39,10 @@ impl Lbfgs {
             tolerance,
             weights: vec![0.0; oracles.dim],
             point: None,
-            stock: (plain && oracles.dim <= MAX_STOCK_WEIGHTS && std::env::var("NOSTOCK").is_err())
-                .then(Stock::default),
+            stock: (plain && oracles.dim <= MAX_STOCK_WEIGHTS).then(Stock::default),
             in_place: OrthantWise::new(oracles.dim, l1, oracles.nonnegative.clone()),
             values: Vec::new(),
         }
-    }
-
-    /// The Hessian changes most in the first iterations, and an estimate costs a few of them.
-    fn wants_new_diagonal(&self) -> bool {
-        let at = std::env::var("AT").unwrap_or("12".into());
-        at.split(',').any(|n| n.parse() == Ok(self.values.len()))
     }
 
     /// Returns the next point, and whether it is another.
@@ -81,7 +76,7 @@ impl Solver for Lbfgs {
                 Some(point).filter(|point| point.value.is_finite()).ok_or(Error::Diverged)?
             }
         };
-        if self.wants_new_diagonal() {
+        if self.values.len() == PRECONDITION_AFTER {
             self.in_place.diagonal = objective.inverse_diagonal(&point.weights)?;
             self.stock.iter_mut().for_each(|stock| *stock = Stock::default());
         }
@@ -94,13 +89,6 @@ impl Solver for Lbfgs {
         self.weights.clone_from(&point.weights);
         self.point = Some(point);
         self.values.push(value);
-        if std::env::var("TRACE").is_ok() {
-            eprintln!(
-                "{} {} {value}",
-                self.values.len(),
-                oracles.calls / oracles.examples() as u64
-            );
-        }
 
         let earlier = self.values.iter().rev().nth(WINDOW);
         let settled = earlier.is_some_and(|earlier| earlier - value <= self.tolerance.at(value));

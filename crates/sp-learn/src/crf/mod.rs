@@ -104,7 +104,7 @@ impl Crf {
         let oracles = Oracles::new(job, LogLoss, options.seed())?;
         let (solver, max_passes): (Box<dyn Solver>, _) = match kind {
             CrfSolver::Lbfgs => {
-                (Box::new(Lbfgs::new(&oracles, lambda, l1, options.tolerance(5e-5))), 1000)
+                (Box::new(Lbfgs::new(&oracles, lambda, l1, options.tolerance(4e-5))), 1000)
             }
             CrfSolver::Sgd => {
                 let tolerance = options.tolerance(0.01);

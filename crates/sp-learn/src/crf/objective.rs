@@ -7,6 +7,8 @@ use crate::solver::penalty;
 
 /// The preconditioner comes from a quarter of the examples, or from this many.
 const LEAST_SAMPLE: usize = 2000;
+/// Only features whose curvature is well above the penalty's are slowed down.
+const FISHER_SHARE: f64 = 0.1;
 
 /// Weights, with the value and gradient of the smooth part there.
 #[derive(Clone, Default)]
@@ -54,14 +56,12 @@ impl Objective<'_, '_> {
                     .for_each(|(feature, value)| squares[feature] += value * value);
             }
         }
-        let knob =
-            |name: &str, default: f64| std::env::var(name).map_or(default, |v| v.parse().unwrap());
-        let (share, power) = (knob("SHARE", 0.1) / examples.len() as f64, knob("POWER", 0.5));
+        let share = FISHER_SHARE / examples.len() as f64;
         let typical = share * squares.iter().sum::<f64>() / squares.len() as f64;
         let floor = if self.lambda > 0.0 { self.lambda } else { (0.01 * typical).max(1e-30) };
         Ok(squares
             .iter()
-            .map(|square| (floor / (floor + share * square)).powf(power).max(1e-30) as f32)
+            .map(|square| (floor / (floor + share * square)).sqrt().max(1e-30) as f32)
             .collect())
     }
 }

@@ -26,7 +26,7 @@ impl FrankWolfe {
     fn sample(&self, oracles: &Oracles) -> Vec<usize> {
         let mut order = oracles.shuffled();
         if !self.passes.is_multiple_of(FULL_PASS_EVERY) {
-            let (mut rng, typical) = (oracles.rng(), mean(&self.gaps) * crate::knob("SKIP", 1.0));
+            let (mut rng, typical) = (oracles.rng(), mean(&self.gaps));
             order.retain(|&example| self.gaps[example] >= rng.random_range(-0.15..0.35) * typical);
         }
         order
@@ -50,9 +50,9 @@ impl Method for FrankWolfe {
         self.passes += 1;
         // These gaps belong to weights that have since moved, so they only say when to measure.
         let gap = mean(&self.gaps);
-        let (share, sweeps) = if oracles.slow { (0.05, 30) } else { (0.25, crate::knob("SWEEPS", 3.0) as usize) };
+        let (share, sweeps) = if oracles.slow { (0.05, 30) } else { (0.25, 3) };
         dual.polish(share * gap, sweeps, &mut oracles.rng());
-        if gap > crate::knob("WHEN", 1.5) * tolerance.at(dual.value() + gap) {
+        if gap > 1.5 * tolerance.at(dual.value() + gap) {
             return Ok(None);
         }
         Ok(Some(penalty(dual.lambda(), dual.weights()) + oracles.measure(dual.weights())?.mean()))
