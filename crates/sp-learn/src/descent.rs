@@ -122,6 +122,11 @@ impl Solver for Descent {
         Ok(penalty(self.lambda, weights) + losses.mean())
     }
 
+    fn start_from(&mut self, weights: &[f64]) -> Result<()> {
+        self.weights.step(1.0, weights.iter().copied().enumerate());
+        Ok(())
+    }
+
     fn set_lambda(&mut self, lambda: f64) {
         self.weights.restart();
         (self.lambda, self.steps) = (lambda, 0.0);

@@ -23,6 +23,7 @@ pub(crate) struct Watch<'a> {
     pub save: Option<Save<'a>>,
     pub saves_throughout: bool,
     pub resume: Option<&'a Checkpoint>,
+    pub warm_start: Option<&'a [f64]>,
 }
 
 impl<'a, M: Model> Job<'a, M> {
@@ -35,6 +36,7 @@ impl<'a, M: Model> Job<'a, M> {
             save: None,
             saves_throughout: false,
             resume: None,
+            warm_start: None,
         };
         Self { model, examples: examples.into_iter().collect(), watch }
     }
@@ -76,6 +78,12 @@ impl<'a, M: Model> Job<'a, M> {
         self
     }
 
+    /// Starts from these weights, not from zero. The SVM's dual solvers cannot, and fail.
+    pub fn warm_start(mut self, weights: &'a [f64]) -> Self {
+        self.watch.warm_start = Some(weights);
+        self
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         let (dim, nonnegative) = (self.model.dim(), self.model.nonnegative());
         let fault = if self.examples.is_empty() {
@@ -84,6 +92,10 @@ impl<'a, M: Model> Job<'a, M> {
             format!("the model has {dim} weights, and the limit is {}", u32::MAX)
         } else if nonnegative.start > nonnegative.end || nonnegative.end > dim {
             format!("the non-negative weights {nonnegative:?} are not among the model's {dim}")
+        } else if let Some(weights) = self.watch.warm_start
+            && !(weights.len() == dim && weights[nonnegative].iter().all(|&weight| weight >= 0.0))
+        {
+            format!("a warm start needs {dim} weights that meet the model's sign constraints")
         } else if self.watch.patience.is_some() && self.watch.held_out.is_none() {
             "early stopping needs held-out examples".to_owned()
         } else {

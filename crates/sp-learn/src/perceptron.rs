@@ -117,6 +117,11 @@ impl Solver for Updates {
         Ok(losses.mean())
     }
 
+    fn start_from(&mut self, weights: &[f64]) -> Result<()> {
+        self.weights.copy_from_slice(weights);
+        Ok(())
+    }
+
     fn set_lambda(&mut self, _: f64) {}
 
     fn save(&self, checkpoint: &mut Checkpoint) {

@@ -1,6 +1,6 @@
 //! What the training loop asks of a solver.
 
-use sp_core::{Result, kernels};
+use sp_core::{Error, Result, kernels};
 
 use crate::Checkpoint;
 use crate::oracles::{Losses, Oracles};
@@ -23,6 +23,11 @@ pub(crate) trait Solver: Send {
 
     /// Moves to another λ, and keeps what is still of use.
     fn set_lambda(&mut self, lambda: f64);
+
+    /// Takes these weights in place of zero, before the first pass.
+    fn start_from(&mut self, _weights: &[f64]) -> Result<()> {
+        Err(Error::Invalid("a solver of the dual cannot start from given weights".into()))
+    }
 
     fn save(&self, checkpoint: &mut Checkpoint);
 

@@ -51,7 +51,11 @@ impl<'a> Run<'a> {
     ) -> Result<Self> {
         let mut run =
             Self { oracles, solver, watch, setup, passes: 0, best: None, fingerprint: None };
-        watch.resume.map_or(Ok(()), |checkpoint| run.load(checkpoint))?;
+        match (watch.resume, watch.warm_start) {
+            (Some(checkpoint), _) => run.load(checkpoint)?,
+            (None, Some(weights)) => run.solver.start_from(weights)?,
+            (None, None) => {}
+        }
         Ok(run)
     }
 

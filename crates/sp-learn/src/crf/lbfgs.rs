@@ -15,6 +15,8 @@ use crate::solver::{Pass, Solver, penalty};
 const WINDOW: usize = 8;
 /// Earlier, the Hessian changes so fast that an estimate of it does more harm than good.
 const PRECONDITION_AFTER: usize = 12;
+/// The gradients of fewer say little about it.
+const LEAST_EXAMPLES: usize = 16;
 /// argmin's own L-BFGS copies its vectors some hundred times an iteration, which shows above this.
 const MAX_STOCK_WEIGHTS: usize = 1 << 12;
 
@@ -29,6 +31,8 @@ pub(super) struct Lbfgs {
     in_place: OrthantWise,
     /// The objective after each iteration at this λ.
     values: Vec<f64>,
+    /// Until it has been preconditioned for a window, a stall may be a badly scaled feature's doing.
+    least_iterations: usize,
 }
 
 impl Lbfgs {
@@ -42,6 +46,11 @@ impl Lbfgs {
             stock: (plain && oracles.dim <= MAX_STOCK_WEIGHTS).then(Stock::default),
             in_place: OrthantWise::new(oracles.dim, l1, oracles.nonnegative.clone()),
             values: Vec::new(),
+            least_iterations: if oracles.examples() < LEAST_EXAMPLES {
+                0
+            } else {
+                PRECONDITION_AFTER + WINDOW
+            },
         }
     }
 
@@ -76,7 +85,8 @@ impl Solver for Lbfgs {
                 Some(point).filter(|point| point.value.is_finite()).ok_or(Error::Diverged)?
             }
         };
-        if self.values.len() == PRECONDITION_AFTER {
+        if self.values.len() == PRECONDITION_AFTER && objective.oracles.examples() >= LEAST_EXAMPLES
+        {
             self.in_place.diagonal = objective.inverse_diagonal(&point.weights)?;
             self.stock.iter_mut().for_each(|stock| *stock = Stock::default());
         }
@@ -90,7 +100,8 @@ impl Solver for Lbfgs {
         self.point = Some(point);
         self.values.push(value);
 
-        let earlier = self.values.iter().rev().nth(WINDOW);
+        self.least_iterations = self.least_iterations.saturating_sub(1);
+        let earlier = self.values.iter().rev().nth(WINDOW).filter(|_| self.least_iterations == 0);
         let settled = earlier.is_some_and(|earlier| earlier - value <= self.tolerance.at(value));
         Ok(Pass {
             converged: settled || (was_steepest && !moved),
@@ -105,6 +116,11 @@ impl Solver for Lbfgs {
 
     fn objective(&self, weights: &[f64], losses: &Losses) -> Result<f64> {
         Ok(penalty(self.lambda, weights) + self.in_place.l1_penalty(weights) + losses.mean())
+    }
+
+    fn start_from(&mut self, weights: &[f64]) -> Result<()> {
+        self.weights.copy_from_slice(weights);
+        Ok(())
     }
 
     fn set_lambda(&mut self, lambda: f64) {

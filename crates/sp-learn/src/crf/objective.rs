@@ -2,13 +2,15 @@
 
 use sp_core::{Error, Result, Weights, kernels};
 
-use crate::oracles::Oracles;
+use crate::oracles::{Oracles, mean};
 use crate::solver::penalty;
 
 /// The preconditioner comes from a quarter of the examples, or from this many.
 const LEAST_SAMPLE: usize = 2000;
 /// Only features whose curvature is well above the penalty's are slowed down.
 const FISHER_SHARE: f64 = 0.1;
+/// Past this mean square, a feature is large rather than common, and the full inverse is right.
+const LARGE_SQUARE: f64 = 10.0;
 
 /// Weights, with the value and gradient of the smooth part there.
 #[derive(Clone, Default)]
@@ -56,12 +58,14 @@ impl Objective<'_, '_> {
                     .for_each(|(feature, value)| squares[feature] += value * value);
             }
         }
-        let share = FISHER_SHARE / examples.len() as f64;
-        let typical = share * squares.iter().sum::<f64>() / squares.len() as f64;
+        squares.iter_mut().for_each(|square| *square /= examples.len() as f64);
+        let typical = FISHER_SHARE * mean(&squares);
         let floor = if self.lambda > 0.0 { self.lambda } else { (0.01 * typical).max(1e-30) };
-        Ok(squares
-            .iter()
-            .map(|square| (floor / (floor + share * square)).sqrt().max(1e-30) as f32)
-            .collect())
+        let inverse = |square: &f64| {
+            let stiffness =
+                (1.0 + FISHER_SHARE * square / floor) * (square / LARGE_SQUARE).max(1.0);
+            stiffness.sqrt().recip().max(1e-30) as f32
+        };
+        Ok(squares.iter().map(inverse).collect())
     }
 }

@@ -48,7 +48,7 @@ fn the_scale_of_a_feature_does_not_slow_lbfgs() {
     let mut examples = toy::noisy();
     examples.iter_mut().flat_map(|(x, _)| x).for_each(|y| y.features[1] *= 1000.0);
     let scaled = Crf::new().lambda(1e-9).fit(&FREE, &examples).unwrap().summary;
-    assert!((scaled.objective - plain.objective).abs() < 1e-6 && scaled.passes < 30, "{scaled:?}");
+    assert!((scaled.objective - plain.objective).abs() < 1e-6 && scaled.passes < 40, "{scaled:?}");
 }
 
 #[test]

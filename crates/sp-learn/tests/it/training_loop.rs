@@ -156,3 +156,18 @@ fn runs_on_several_threads_repeat() {
         assert_eq!(weights(), weights(), "{learner:?}");
     }
 }
+
+#[test]
+fn a_warm_start_begins_at_the_given_weights() {
+    let (examples, start) = (toy::noisy(), [-1.0, 0.5, 2.0]);
+    let job = Job::new(&SIGNED, &examples).warm_start(&start);
+    let (crf, ssvm) = (Crf::new().max_passes(0), Ssvm::new().max_passes(0));
+    let subgradient = ssvm.clone().solver(Subgradient);
+    for learner in
+        [Learner::from(crf.clone()), subgradient.into(), Perceptron::new().max_passes(0).into()]
+    {
+        assert_eq!(learner.run(&job).unwrap().weights, start);
+    }
+    assert!(matches!(ssvm.run(&job), Err(Error::Invalid(_))));
+    assert!(matches!(crf.run(&job.warm_start(&[1.0, -1.0, 1.0])), Err(Error::Invalid(_))));
+}
