@@ -21,7 +21,7 @@ use crate::training::set;
 #[derive(Subcommand)]
 pub enum Command {
     /// Train a classifier on labelled rows, in LIBSVM or CSV
-    Train(train::Train),
+    Train(Box<train::Train>),
     /// Print a line of labels for each row
     Predict(predict::Predict),
     /// Score predicted labels against the right ones: accuracy, precision, recall and f1
