@@ -10,7 +10,7 @@ const SHOWN_SENTENCES: usize = 2;
 pub fn demo(out: &mut Output) -> Result<()> {
     let (train, test) = (demo::train(), demo::test());
     writeln!(out, "Sequence labelling: people, places and organisations")?;
-    writeln!(out, "Training a CRF on {} model-labelled sentences.\n", train.len())?;
+    writeln!(out, "Training on {} model-labelled sentences.\n", train.len())?;
     out.flush()?;
     let tagger = Tagger::builder().fit(&train, Training::new())?;
 

@@ -76,7 +76,7 @@ fn questions_without_an_answer_are_refused() {
     let calls =
         ["train --marginals", "illegal --fixed --legal", "new --fixed", "bare --fixed", "short"];
     let errors = calls.map(|call| sp.error(&format!("tag predict {call} --model model")));
-    assert_snapshot!(errors.concat(), @"");
+    assert_snapshot!(errors.concat());
     sp.run(2, "tag predict train --model model --marginals --n-best 2");
 }
 
@@ -98,6 +98,6 @@ fn a_sentence_from_a_pipe_is_answered_as_it_arrives() {
 fn eval_and_the_demo_print_tables() {
     let sp = Sandbox::new();
     sp.write("gold", CONLL).write("predicted", CONLL.replace("I-LOC", "O"));
-    assert_snapshot!(sp.ok("tag eval gold predicted --by-kind"), @"");
+    assert_snapshot!(sp.ok("tag eval gold predicted --by-kind"));
     assert_snapshot!(sp.ok("demo tag"));
 }

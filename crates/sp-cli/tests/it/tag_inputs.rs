@@ -41,8 +41,16 @@ fn faulty_training_files_name_the_line_and_leave_no_model() {
     sp.write("words", "a\nb\n");
     let errors = ["old", "gap", "nan", "empty", "words"]
         .map(|file| sp.error(&format!("tag train {file} --model m")));
-    assert_snapshot!(errors.concat(), @"");
+    assert_snapshot!(errors.concat());
     assert_eq!(sp.read("m"), None);
+}
+
+#[test]
+fn span_labels_that_differ_only_in_case_get_a_warning() {
+    let sp = Sandbox::new();
+    sp.write("slip", CONLL.replacen("B-PER", "B-Per", 1)).write("letters", "x a\nX A\ny B\n");
+    let warnings = ["slip", "letters"].map(|file| sp.run(0, &format!("tag train {file} -m m")).1);
+    assert_eq!(warnings, ["warning: `B-Per` and `B-PER` are taken as different labels\n", ""]);
 }
 
 #[test]
@@ -52,7 +60,7 @@ fn lines_that_are_not_tokens_are_kept() {
     sp.write("new", "-DOCSTART- -X-\n\n# #\n");
     assert_eq!(sp.ok("tag predict new --model model"), "-DOCSTART- -X-\n\n# # O\n");
 
-    let sp = trained(CONLLU, "");
+    let sp = trained(CONLLU, "--learner crf");
     sp.write("new", CONLLU.replace("ADP", "_").replace("DET", "X"));
     assert_eq!(sp.ok("tag predict new --model model"), CONLLU);
     sp.ok("tag predict new --model model --marginals --out predicted");
@@ -69,7 +77,7 @@ fn large_and_negative_values_are_kept_and_marginals_stay_finite() {
     );
     assert_eq!(sp.ok("tag predict train --model model"), "UP\nDOWN\n\nDOWN\nUP\n");
     sp.write("unlabelled", "x:1\tw=\\:\n");
-    assert_snapshot!(sp.error("tag predict unlabelled --model model"), @"");
+    assert_snapshot!(sp.error("tag predict unlabelled --model model"));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 use sp_core::{Example, Factored, Model, Progress, Weights};
-use sp_learn::{Crf, Learner, Perceptron, Ssvm};
+use sp_learn::{Crf, Learner, Perceptron, Perturbed, Ssvm};
 
 use super::corpus::Corpus;
 use super::features::{Rows, Symbols};
@@ -17,11 +17,10 @@ use crate::training::{Plan, Record};
 use crate::{Error, Result, Training};
 
 /// λ times the number of sentences, where the user gives neither λ nor development data.
-const CRF_PENALTY: f64 = 0.2;
-const SSVM_PENALTY: f64 = 10.0;
-/// The same, where λ is chosen on held-out data.
-const CRF_PENALTIES: [f64; 5] = [6.0, 2.0, 0.6, 0.2, 0.06];
-const SSVM_PENALTIES: [f64; 5] = [100.0, 30.0, 10.0, 3.0, 1.0];
+const CRF_PENALTY: f64 = 0.5;
+const SSVM_PENALTY: f64 = 20.0;
+/// Where λ is chosen on held-out data, these multiples of the default are tried.
+const MULTIPLES: [f64; 5] = [10.0, 3.0, 1.0, 0.3, 0.1];
 
 type ChainModel = Factored<Rows, Hamming>;
 
@@ -77,7 +76,8 @@ impl<'a> TaggerBuilder<'a> {
         self
     }
 
-    /// Trains on labelled sentences. [`Training::new`] gives a CRF.
+    /// Trains on labelled sentences. [`Training::new`] gives a structured SVM with the built-in
+    /// features, and otherwise a CRF.
     pub fn fit<'s, 't>(
         &self,
         sentences: impl Into<Source<'s>>,
@@ -86,10 +86,8 @@ impl<'a> TaggerBuilder<'a> {
         let (training, start) = (training.into(), Instant::now());
         training.check()?;
         let mut corpus = self.read(sentences.into(), Template::built_in, training.reporter())?;
-        let mut pairs = self.pairs;
-        if self.template.is_none() && corpus.extractor.template().is_some() {
-            pairs = pairs.for_built_in();
-        }
+        let is_built_in = self.template.is_none() && corpus.extractor.template().is_some();
+        let pairs = if is_built_in { self.pairs.for_built_in() } else { self.pairs };
         let (rows, opens_inside) = (pairs.arrange(&mut corpus)?, corpus.opens_inside());
         let mut examples = Vec::with_capacity(corpus.sentences.len());
         for (attributes, labels) in std::mem::take(&mut corpus.sentences) {
@@ -99,20 +97,29 @@ impl<'a> TaggerBuilder<'a> {
         let dev = self.read_dev(&corpus, &rows, &mut names)?;
 
         let count = examples.len() as f64;
-        let (mut crf, mut ssvm) = (Crf::new(), Ssvm::new());
+        let lambda = |learner: &Learner| match learner {
+            Learner::Ssvm(_) => SSVM_PENALTY / count,
+            _ => CRF_PENALTY / count,
+        };
+        let mut learners: [Learner; _] = [
+            Crf::new().into(),
+            Ssvm::new().into(),
+            Perceptron::new().into(),
+            Perturbed::new().into(),
+        ];
+        // On so many features the SVM is as accurate as the CRF, and several times quicker.
+        learners.swap(0, usize::from(is_built_in));
         if dev.is_none() {
-            (crf, ssvm) = (crf.lambda(CRF_PENALTY / count), ssvm.lambda(SSVM_PENALTY / count));
+            learners = learners.map(|learner| learner.with_lambda(lambda(&learner)));
         }
-        let learners = [crf.into(), ssvm.into(), Perceptron::new().into()];
-        let is_ssvm = matches!(training.learner(&learners), Learner::Ssvm(_));
-        let penalties = if is_ssvm { SSVM_PENALTIES } else { CRF_PENALTIES };
+        let middle = lambda(&training.learner(&learners));
         let model = Factored { features: rows, loss: Hamming };
         let mut trained = training.fit(Plan {
             model: &model,
             examples: &examples,
             dev: dev.as_deref(),
             learners: &learners,
-            lambdas: &penalties.map(|penalty| penalty / count),
+            lambdas: &MULTIPLES.map(|multiple| multiple * middle),
             error: &|weights, held_out| error(&model, &names, weights, held_out),
         })?;
         drop(examples);

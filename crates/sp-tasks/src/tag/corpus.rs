@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use sp_core::Progress;
+use sp_io::quoted;
 
 use super::features::{Attributes, Extractor, Rows, Scorer, Symbols};
 use super::format::Sentences;
@@ -81,6 +82,11 @@ impl Corpus {
         }
         if corpus.labels.len() == 1 {
             progress.warn("all tokens have the same label, so there is nothing to learn");
+        }
+        if let Some([one, other]) =
+            spans::case_slip(corpus.labels.iter()).map(|two| two.map(quoted))
+        {
+            progress.warn(&format!("{one} and {other} are taken as different labels"));
         }
         Ok(corpus)
     }

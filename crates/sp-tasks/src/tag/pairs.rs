@@ -12,7 +12,7 @@ const DENSE_USES: usize = 200;
 /// Fewer weights are quicker to add one by one.
 const DENSE_LENGTH: usize = 3;
 /// With the built-in features, attributes that occur so often go with every label.
-const COMMON: usize = 50;
+const COMMON: usize = 10;
 
 /// By default, those that occur.
 #[derive(Debug, Clone, Copy, Default)]

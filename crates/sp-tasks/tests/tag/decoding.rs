@@ -121,5 +121,5 @@ fn empty_sentences_have_one_labelling_and_bad_questions_get_errors() {
         perceptron.lattice(&sentence).unwrap().marginals().unwrap_err(),
         Sentence::from_attributes([[("a", f64::NAN)]]).unwrap_err(),
     ];
-    insta::assert_snapshot!(errors.map(|error| error.to_string()).join("\n"), @"");
+    insta::assert_snapshot!(errors.map(|error| error.to_string()).join("\n"));
 }

@@ -69,6 +69,7 @@ fn unclear_lines_are_refused() {
         text("a N X\nb X\n"),
         text("a\tN\tX\nb\t\tX\n"),
         text("My corpus\na N X\n"),
+        text("\"a\"\t\"X\"\n"),
         text(&labels_first),
         text("a X\n").field(Field::Xpos),
         conllu("1 a a X _ _ 0 root _ _\n"),

@@ -1,5 +1,7 @@
 //! Which weights a model has, and that they survive its file.
 
+use std::collections::BTreeSet;
+
 use sp_tasks::sp_core::Silent;
 use sp_tasks::sp_io::ModelFile;
 use sp_tasks::sp_learn::{Crf, Learner, Perceptron, Ssvm};
@@ -28,7 +30,34 @@ fn a_template_gives_exactly_the_pairs_that_occur() {
     let tagger = fit(Tagger::builder().template(template(rules)), TWO_SENTENCES);
     let mut names = Vec::from_iter(tagger.named_weights().into_iter().map(|weight| weight.0));
     names.sort();
-    insta::assert_snapshot!(names.join("\n"), @"");
+    insta::assert_snapshot!(names.join("\n"));
+}
+
+#[test]
+fn each_macro_reads_what_it_says() {
+    // Each token has a label of its own, so that the weights show its attribute.
+    let words = "el Banco de la Nación « de Covid-19 » ( Él".split(' ');
+    let labels = (0..words.clone().count()).map(|token| format!("{token:02}"));
+    let sentences = vec![Sentence::from_words(words).with_labels(labels).unwrap()];
+    let names =
+        "lower prefix1 suffix3 shape longshape run runfirst runlast runbefore runafter enclosure";
+    let rows = names.split(' ').map(|name| {
+        let builder = Tagger::builder().template(template(&format!("U%{name}[0,0]")));
+        let tagger = builder.fit_hmm(&sentences, &Silent).unwrap();
+        let cells =
+            BTreeSet::from_iter(tagger.state_weights().map(|(cell, token, _)| (token, cell)));
+        format!("{name:10}{}", Vec::from_iter(cells.iter().map(|cell| &cell.1[1..])).join("|"))
+    });
+    insta::assert_snapshot!(Vec::from_iter(rows).join("\n"));
+}
+
+#[test]
+fn words_past_the_directly_indexed_ones_keep_their_weights() {
+    let data = String::from_iter((0..40_000).map(|word| format!("w{word} L{}\n", word % 3)));
+    let builder = Tagger::builder().template(template("U:%x[0,0]"));
+    let file = builder.fit_hmm(text(&data), &Silent).unwrap().to_model_file().unwrap();
+    let (tagger, words) = (Tagger::from_model_file(&file).unwrap(), ["w1", "w39998", "w39999"]);
+    assert_eq!(tagger.tag(&Sentence::from_words(words)).unwrap(), ["L1", "L2", "L0"]);
 }
 
 #[test]
@@ -54,7 +83,8 @@ fn a_template_and_its_attributes_written_out_reach_the_same_optimum() {
     let written = "B\tU0=The\tU1=N\nI\tU0=cat\tU1=V\nO\tU0=sat\tU1=_B+1\n\n\
                    B\tU0=The\tU1=N\nI\tU0=dog\tU1=_B+1\n";
     let written = fit(Tagger::builder(), written);
-    assert_eq!(by_template.attributes(), written.attributes());
+    let names = |tagger: &Tagger| BTreeSet::from_iter(tagger.attributes());
+    assert_eq!(names(&by_template), names(&written));
     assert!((by_template.summary().objective - written.summary().objective).abs() < 1e-12);
 }
 
@@ -122,5 +152,5 @@ fn faulty_templates_are_refused_with_their_line() {
             .unwrap_err()
             .to_string()
     });
-    insta::assert_snapshot!(errors.join("\n"), @"");
+    insta::assert_snapshot!(errors.join("\n"));
 }

@@ -1,6 +1,7 @@
 //! From tokens to attributes, and from attributes to the scores of a chain's parts.
 
 mod builtin;
+mod context;
 mod encoded;
 mod extractor;
 mod index;

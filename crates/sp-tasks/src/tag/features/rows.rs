@@ -31,6 +31,12 @@ impl Rows {
         self.starts[row] as usize..self.starts[row + 1] as usize
     }
 
+    /// Whether so many rows, the first, have a weight for every label.
+    #[inline]
+    fn are_full(&self, rows: usize) -> bool {
+        self.starts[rows] as usize == rows * self.labels
+    }
+
     /// The weight of `label` in a row.
     #[inline]
     pub fn find(&self, row: usize, label: usize) -> Option<usize> {
@@ -65,6 +71,9 @@ impl Rows {
     #[inline(always)]
     pub(super) fn add_row(&self, row: usize, value: f64, weights: &[f64], scores: &mut [f64]) {
         let row = self.row(row);
+        if row.len() == self.labels {
+            return scores.iter_mut().zip(&weights[row]).for_each(|(score, w)| *score += value * w);
+        }
         for (&label, weight) in self.label_of[row.clone()].iter().zip(&weights[row]) {
             scores[usize::from(label)] += value * weight;
         }
@@ -88,11 +97,10 @@ impl Rows {
         }
     }
 
-    /// Adds the weights of some attributes to each token's scores.
+    /// Adds the weights of some attributes, all numbered `below` that, to each token's scores.
     fn add_rows(&self, weights: &[f64], x: &Lists<u32>, below: usize, scores: &mut [f64]) {
         // The kernel needs full rows, and reads a little past the last.
-        let end = below * self.labels;
-        if self.starts[below] as usize == end && end + kernels::LANES <= weights.len() {
+        if self.are_full(below) && below * self.labels + kernels::LANES <= weights.len() {
             return kernels::add_rows(weights, self.labels, x, self.labels, scores);
         }
         for (token, scores) in scores.chunks_exact_mut(self.labels).enumerate() {
@@ -156,8 +164,13 @@ impl PartFeatures for Rows {
         if let Some(from) = token.checked_sub(x.len()) {
             return add(self.attributes() + from, 1.0);
         }
-        x.frequent.of_token(token, |row, value| add(row as usize, value));
         x.long.of_token(token, |row, value| add(row as usize, value));
+        if self.are_full(self.frequent) {
+            let first = |row| row as usize * self.labels;
+            x.frequent.of_token(token, |row, value| out.add(first(row) + label, value));
+        } else {
+            x.frequent.of_token(token, |row, value| add(row as usize, value));
+        }
         x.listed.of_token(token, |listed, value| {
             if listed.part as usize == part {
                 out.add(listed.weight as usize, value);

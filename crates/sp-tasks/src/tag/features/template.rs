@@ -123,7 +123,7 @@ fn parse_rule(text: &str, line: u64) -> Result<Rule> {
             Error::new(format!("{} is not a macro", quoted(&format!("%{piece}")))).with_help(
                 format!(
                     "write `%x[row,column]`, with a row from -{MAX_OFFSET} to {MAX_OFFSET}; \
-                 `lower`, `shape`, `longshape`, `prefixN` or `suffixN` may stand for `x`"
+                 names such as `lower`, `shape` or `suffix3` may stand for `x`"
                 ),
             )
         })?;

@@ -1,5 +1,7 @@
 //! What a template's macro takes from a cell.
 
+use super::context::{OfRun, enclosures};
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum View {
     Whole,
@@ -11,18 +13,9 @@ pub(super) enum View {
     /// So many characters, in lower case.
     Prefix(usize),
     Suffix(usize),
-    /// In a run of capitalised cells: the cell before the run, its first, its last, and the one
-    /// after it, in lower case. Empty elsewhere.
-    Run(Place),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
-    Before,
-    First,
-    Last,
-    After,
-    All,
+    /// In lower case, and empty outside of a run.
+    Run(OfRun),
+    Enclosure,
 }
 
 impl View {
@@ -33,11 +26,12 @@ impl View {
             "lower" => Some(Self::Lower),
             "shape" => Some(Self::Shape),
             "longshape" => Some(Self::LongShape),
-            "runbefore" => Some(Self::Run(Place::Before)),
-            "runfirst" => Some(Self::Run(Place::First)),
-            "runlast" => Some(Self::Run(Place::Last)),
-            "runafter" => Some(Self::Run(Place::After)),
-            "run" => Some(Self::Run(Place::All)),
+            "run" => Some(Self::Run(OfRun::Whole)),
+            "runfirst" => Some(Self::Run(OfRun::First)),
+            "runlast" => Some(Self::Run(OfRun::Last)),
+            "runbefore" => Some(Self::Run(OfRun::Before)),
+            "runafter" => Some(Self::Run(OfRun::After)),
+            "enclosure" => Some(Self::Enclosure),
             _ => length("prefix").map(Self::Prefix).or(length("suffix").map(Self::Suffix)),
         }
     }
@@ -45,33 +39,23 @@ impl View {
     /// Adds to `out` the symbol of each of a column's cells.
     pub fn read(self, cells: &[&str], mut symbol: impl FnMut(&str) -> u32, out: &mut Vec<u32>) {
         let buffer = &mut String::new();
-        let Self::Run(place) = self else {
-            return out.extend(cells.iter().map(|cell| symbol(self.of(cell, buffer))));
-        };
-        let is_capitalised = |cell: &str| cell.starts_with(char::is_uppercase);
-        let mut start = 0_usize;
-        for run in cells.chunk_by(|a, b| is_capitalised(a) == is_capitalised(b)) {
-            let (end, joined) = (start + run.len(), &mut String::new());
-            let text = match place {
-                _ if !is_capitalised(run[0]) => "",
-                Place::Before => start.checked_sub(1).map_or("_B-1", |before| cells[before]),
-                Place::First => run[0],
-                Place::Last => cells[end - 1],
-                Place::After => cells.get(end).unwrap_or(&"_B+1"),
-                Place::All => {
-                    *joined = run.join(" ");
-                    joined
-                }
-            };
-            out.extend(std::iter::repeat_n(symbol(Self::Lower.of(text, buffer)), run.len()));
-            start = end;
+        match self {
+            Self::Run(part) => {
+                let outside = symbol("");
+                part.read(cells, |text, count| {
+                    let found = text.map_or(outside, |text| symbol(Self::Lower.of(text, buffer)));
+                    out.extend(std::iter::repeat_n(found, count));
+                });
+            }
+            Self::Enclosure => out.extend(enclosures(cells).map(symbol)),
+            _ => out.extend(cells.iter().map(|cell| symbol(self.of(cell, buffer)))),
         }
     }
 
     fn of<'a>(self, cell: &'a str, buffer: &'a mut String) -> &'a str {
         buffer.clear();
         match self {
-            Self::Whole | Self::Run(_) => cell,
+            Self::Whole | Self::Run(_) | Self::Enclosure => cell,
             Self::Lower => lower(cell, buffer),
             Self::Shape => shape(cell, 1, buffer),
             Self::LongShape => shape(cell, 3, buffer),

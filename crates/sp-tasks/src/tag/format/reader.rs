@@ -39,10 +39,20 @@ impl Layout {
                 Format::Conllu => columns::parse_conllu(sentence, line, self.field),
                 Format::Crfsuite => crfsuite::parse(sentence, line),
             };
+            let parsed = parsed.and_then(|()| refuse_quotes(sentence));
             parsed.map_err(|error| error.at(&self.file, sentence.first_line + place as u64))?;
             sentence.ends.push(sentence.cells.len());
         }
         Ok(())
+    }
+}
+
+/// Quotation marks are tokens, so they cannot also be taken for a spreadsheet's quoting.
+fn refuse_quotes(sentence: &Sentence) -> Result<()> {
+    match sentence.labels.last().map(|label| &sentence.text.as_bytes()[label.clone()]) {
+        Some([b'"', _, .., b'"']) => Err(Error::new("this line's label is in quotation marks")
+            .with_help("save the file without quotation marks around its cells")),
+        _ => Ok(()),
     }
 }
 
