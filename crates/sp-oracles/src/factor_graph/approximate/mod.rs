@@ -1,0 +1,11 @@
+//! Inference in memory proportional to the factors' own tables.
+
+mod dual;
+mod gibbs;
+mod messages;
+mod propagation;
+mod search;
+
+pub(super) use dual::maximize;
+pub(super) use gibbs::sample;
+pub(super) use propagation::marginals;

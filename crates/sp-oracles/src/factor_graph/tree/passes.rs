@@ -1,0 +1,253 @@
+//! The pass towards the roots, which gives Z or the best score, and the passes back.
+//!
+//! Sums run on rescaled probabilities, while each table's least positive entry proves that no
+//! product underflows. Otherwise they start again on logarithms, which is about three times slower.
+
+use std::ops::{Add, Mul, Sub};
+
+use sp_core::{Error, Result};
+
+use super::blocks::Blocks;
+use super::kernels::{Map, exponentiate, extremes, larger, take_logs};
+use super::{Tree, UNIT};
+use crate::factor_graph::FactorGraph;
+use crate::factor_graph::graph::{argmax, walk};
+use crate::softmax::{draw, softmax};
+
+const LEAST_PRODUCT: f64 = 1e-250;
+/// A table whose greatest entry lies here is not rescaled.
+const MODERATE: std::ops::Range<f64> = 1e-15..1e15;
+
+#[derive(Debug, Default)]
+pub(in crate::factor_graph) struct Buffers {
+    values: Vec<f64>,
+    scratch: Vec<f64>,
+    block: Vec<f64>,
+    /// Each table's least positive entry, and the factor by which it was rescaled.
+    least: Vec<f64>,
+    scales: Vec<f64>,
+    in_logs: bool,
+}
+
+impl Tree {
+    /// Returns log Z, and readies `buffers` for [`Self::marginals`] or [`Self::draw`].
+    pub fn sum(&self, graph: &FactorGraph, scores: &[f64], buffers: &mut Buffers) -> Result<f64> {
+        let shift = self.load(graph, scores, buffers)?;
+        if let Some(log_z) = self.sum_scaled(buffers)? {
+            return Ok(shift + log_z);
+        }
+        self.load(graph, scores, buffers)?;
+        Ok(shift + self.pass_in_logs(buffers, true)?)
+    }
+
+    pub fn maximize(
+        &self,
+        graph: &FactorGraph,
+        scores: &[f64],
+        buffers: &mut Buffers,
+        y: &mut Vec<u32>,
+    ) -> Result<()> {
+        self.load(graph, scores, buffers)?;
+        self.pass_in_logs(buffers, false)?;
+        self.trace_back(buffers, y, |scores| argmax(scores));
+        Ok(())
+    }
+
+    pub fn draw(&self, buffers: &Buffers, uniform: &mut dyn FnMut() -> f64) -> Vec<u32> {
+        let mut y = Vec::new();
+        self.trace_back(buffers, &mut y, |weights| {
+            if buffers.in_logs {
+                softmax(weights);
+            }
+            draw(weights, uniform() * weights.iter().sum::<f64>())
+        });
+        y
+    }
+
+    /// Each message is overwritten by its marginal divided by its value. The step that made it
+    /// multiplies its operands by that, which gives its own clique's marginal.
+    pub fn marginals(&self, graph: &FactorGraph, buffers: &mut Buffers, expected: &mut [f64]) {
+        let Buffers { values, scratch, block, scales, in_logs, .. } = buffers;
+        let (plan, in_logs) = (&self.plan, *in_logs);
+        let mut settle = |table: usize, marginal: &mut [f64], values: &mut [f64]| {
+            let values = &mut values[plan.tables[table].entries.clone()];
+            if table > plan.factor_axes.len() && in_logs {
+                take_logs(marginal);
+                Map::Same.spread(marginal, values, |value, log| larger(f64::NEG_INFINITY, log - value));
+            } else if table > plan.factor_axes.len() {
+                let scale = scales[table];
+                // Where the value is zero, so is the marginal.
+                Map::Same.spread(marginal, values, |value, p| p * scale / larger(value, f64::MIN_POSITIVE));
+            } else if table != UNIT {
+                let mut marginal = marginal.iter();
+                walk(&plan.factor_axes[table - 1], graph.table(table - 1).start, &mut |part| {
+                    expected[part] = marginal.next().copied().unwrap_or_default();
+                });
+            }
+        };
+        plan.roots.iter().for_each(|&root| settle(root, &mut [1.0], values));
+        for (step, blocks) in plan.steps.iter().zip(&self.blocks).rev() {
+            let [a, b, ratio] = step.tables.map(|table| &values[plan.tables[table].entries.clone()]);
+            let both = &mut scratch[..a.len() + b.len()];
+            both.fill(0.0);
+            let (a_marginal, b_marginal) = both.split_at_mut(a.len());
+            let (block, maps) = (&mut block[..blocks.entries], &blocks.maps);
+            blocks.for_each(|at| {
+                multiply(blocks, [a, b], at, block, in_logs);
+                if in_logs {
+                    maps[2].spread(&ratio[at[2]..], block, f64::add);
+                    exponentiate(block);
+                } else {
+                    maps[2].spread(&ratio[at[2]..], block, f64::mul);
+                }
+                maps[0].collect(block, &mut a_marginal[at[0]..], f64::add);
+                maps[1].collect(block, &mut b_marginal[at[1]..], f64::add);
+            });
+            settle(step.tables[0], a_marginal, values);
+            settle(step.tables[1], b_marginal, values);
+        }
+    }
+
+    /// Copies in each factor's scores less their greatest, and returns the sum of those.
+    fn load(&self, graph: &FactorGraph, scores: &[f64], buffers: &mut Buffers) -> Result<f64> {
+        let plan = &self.plan;
+        grow(&mut buffers.values, plan.entries());
+        grow(&mut buffers.scratch, plan.scratch_entries());
+        grow(&mut buffers.block, self.blocks.iter().map(|blocks| blocks.entries).max().unwrap_or(0));
+        grow(&mut buffers.least, plan.tables.len());
+        grow(&mut buffers.scales, plan.tables.len());
+        (buffers.values[UNIT], buffers.least[UNIT]) = (0.0, 0.0);
+        let mut shift = 0.0;
+        for (factor, axes) in plan.factor_axes.iter().enumerate() {
+            let scores = &scores[graph.table(factor)];
+            let (low, high) = extremes(scores, f64::NEG_INFINITY);
+            if high == f64::NEG_INFINITY {
+                return Err(Error::Infeasible);
+            }
+            let mut next = plan.tables[factor + 1].entries.start;
+            let values = buffers.values.as_mut_slice();
+            walk(axes, 0, &mut |at| {
+                values[next] = scores[at] - high;
+                next += 1;
+            });
+            buffers.least[factor + 1] = low - high;
+            shift += high;
+        }
+        Ok(shift)
+    }
+
+    /// `None` if a product might underflow.
+    fn sum_scaled(&self, buffers: &mut Buffers) -> Result<Option<f64>> {
+        let Buffers { values, block, least, scales, in_logs, .. } = buffers;
+        let (plan, factors) = (&self.plan, self.plan.factor_axes.len());
+        *in_logs = false;
+        exponentiate(&mut values[..plan.tables[factors].entries.end]);
+        exponentiate(&mut least[..=factors]);
+        let mut log_z = 0.0;
+        for (step, blocks) in plan.steps.iter().zip(&self.blocks) {
+            let [a, b, made] = step.tables;
+            if least[a] * least[b] < LEAST_PRODUCT {
+                return Ok(None);
+            }
+            let (operands, result) = self.split(step.tables, values);
+            let block = &mut block[..blocks.entries];
+            result.fill(0.0);
+            blocks.for_each(|at| {
+                multiply(blocks, operands, at, block, false);
+                blocks.maps[2].collect(block, &mut result[at[2]..], f64::add);
+            });
+            let (low, high) = extremes(result, 0.0);
+            if high == 0.0 {
+                return Err(Error::Infeasible);
+            }
+            scales[made] = 1.0;
+            if !MODERATE.contains(&high) {
+                scales[made] = high.recip();
+                Map::One.spread(&scales[made..], result, f64::mul);
+                log_z += high.ln();
+            }
+            least[made] = low * scales[made];
+        }
+        Ok(Some(log_z + self.roots(values).map(f64::ln).sum::<f64>()))
+    }
+
+    /// Maximises, or with `sums` goes on to the logarithms of sums.
+    fn pass_in_logs(&self, buffers: &mut Buffers, sums: bool) -> Result<f64> {
+        let Buffers { values, scratch, block, in_logs, .. } = buffers;
+        *in_logs = true;
+        for (step, blocks) in self.plan.steps.iter().zip(&self.blocks) {
+            let (operands, result) = self.split(step.tables, values);
+            let (block, map) = (&mut block[..blocks.entries], &blocks.maps[2]);
+            result.fill(f64::NEG_INFINITY);
+            blocks.for_each(|at| {
+                multiply(blocks, operands, at, block, true);
+                map.collect(block, &mut result[at[2]..], larger);
+            });
+            if sums && step.summed.is_some() {
+                let totals = &mut scratch[..result.len()];
+                totals.fill(0.0);
+                blocks.for_each(|at| {
+                    multiply(blocks, operands, at, block, true);
+                    map.spread(&result[at[2]..], block, f64::sub);
+                    exponentiate(block);
+                    map.collect(block, &mut totals[at[2]..], f64::add);
+                });
+                take_logs(totals);
+                Map::Same.spread(totals, result, f64::add);
+            }
+        }
+        Some(self.roots(values).sum()).filter(|&total| total > f64::NEG_INFINITY).ok_or(Error::Infeasible)
+    }
+
+    /// Chooses the variables' states, the last eliminated first, each given those before it.
+    fn trace_back(&self, buffers: &Buffers, y: &mut Vec<u32>, mut choose: impl FnMut(&mut [f64]) -> usize) {
+        let plan = &self.plan;
+        y.clear();
+        y.resize(plan.order.len(), 0);
+        let mut weights = Vec::new();
+        for step in plan.steps.iter().rev() {
+            let Some(summed) = step.summed.map(|at| at as usize) else { continue };
+            // The summed variable is the slowest of an operand, and its state is still 0.
+            let [a, b] = [step.tables[0], step.tables[1]].map(|table| {
+                let table = &plan.tables[table];
+                let offset = table.scope.iter().map(|&at| at as usize).fold(0, |offset, at| {
+                    offset * plan.states[at] + y[plan.order[at] as usize] as usize
+                });
+                let stride = table.entries.len() / plan.states[summed];
+                move |state: usize| buffers.values[table.entries.start + offset + state * stride]
+            });
+            weights.clear();
+            weights.extend((0..plan.states[summed]).map(|state| {
+                if buffers.in_logs { a(state) + b(state) } else { a(state) * b(state) }
+            }));
+            y[plan.order[summed] as usize] = choose(&mut weights) as u32;
+        }
+    }
+
+    fn split<'a>(&self, tables: [usize; 3], values: &'a mut [f64]) -> ([&'a [f64]; 2], &'a mut [f64]) {
+        let [a, b, result] = tables.map(|table| self.plan.tables[table].entries.clone());
+        let (earlier, later) = values.split_at_mut(result.start);
+        ([&earlier[a], &earlier[b]], &mut later[..result.len()])
+    }
+
+    fn roots(&self, values: &[f64]) -> impl Iterator<Item = f64> {
+        self.plan.roots.iter().map(|&root| values[self.plan.tables[root].entries.start])
+    }
+}
+
+fn multiply(blocks: &Blocks, [a, b]: [&[f64]; 2], at: [usize; 3], block: &mut [f64], in_logs: bool) {
+    blocks.maps[0].spread(&a[at[0]..], block, |_, value| value);
+    if in_logs {
+        blocks.maps[1].spread(&b[at[1]..], block, f64::add);
+    } else {
+        blocks.maps[1].spread(&b[at[1]..], block, f64::mul);
+    }
+}
+
+/// Frees the old buffer first, and copies nothing.
+fn grow(buffer: &mut Vec<f64>, length: usize) {
+    if buffer.len() < length {
+        *buffer = Vec::new();
+        *buffer = vec![0.0; length];
+    }
+}
