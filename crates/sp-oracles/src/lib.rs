@@ -13,6 +13,7 @@
 //! | min-cost flow on a [`petgraph`] graph | [`flow::Network`], or [`flow::min_cost_flow`] |
 //! | two labels on a grid or a graph, where neighbours like to agree | [`cut::MinCut`] |
 //! | K labels on a grid or a graph | [`factor_graph::pairwise::Pairwise`] |
+//! | discrete variables with tables over any groups of them | [`factor_graph::Inference`] |
 //!
 //! ```
 //! use sp_oracles::{matching::Matching, sp_core::Structure};

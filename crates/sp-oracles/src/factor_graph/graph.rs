@@ -175,7 +175,12 @@ pub(super) fn argmax(values: &[f64]) -> usize {
 }
 
 /// Folds a table onto the variable of this stride, whose states `out` holds.
-pub(super) fn project(table: &[f64], stride: usize, out: &mut [f64], fold: impl Fn(f64, f64) -> f64) {
+pub(super) fn project(
+    table: &[f64],
+    stride: usize,
+    out: &mut [f64],
+    fold: impl Fn(f64, f64) -> f64,
+) {
     for slab in table.chunks_exact(stride * out.len()) {
         for (out, run) in out.iter_mut().zip(slab.chunks_exact(stride)) {
             *out = run.iter().fold(*out, |so_far, &value| fold(so_far, value));

@@ -74,7 +74,11 @@ impl Inference {
     }
 
     /// `log Z` alone, in less than half the time of [`Marginals::marginals`].
-    pub fn log_z(&self, scores: &[f64], workspace: &mut InferenceWorkspace) -> Result<(f64, Quality)> {
+    pub fn log_z(
+        &self,
+        scores: &[f64],
+        workspace: &mut InferenceWorkspace,
+    ) -> Result<(f64, Quality)> {
         match self.checked_tree(scores)? {
             Some(tree) => Ok((tree.sum(&self.graph, scores, &mut workspace.0)?, Quality::Exact)),
             None => self.marginals(scores, workspace, &mut vec![0.0; scores.len()]),
@@ -89,7 +93,8 @@ impl Inference {
     fn compiled(&self) -> &Compiled {
         self.compiled.get_or_init(|| {
             let entry = size_of::<f64>() as u64;
-            let order::Order { variables, cost } = order::search(&self.graph, self.max_memory / entry);
+            let order::Order { variables, cost } =
+                order::search(&self.graph, self.max_memory / entry);
             let plan = (cost <= MAX_COST).then(|| Plan::new(&self.graph, variables));
             let memory = plan.as_ref().map_or(cost.saturating_mul(entry), Plan::memory);
             let tree = plan.filter(|_| memory <= self.max_memory).map(Plan::compile);
@@ -110,9 +115,16 @@ impl Structure for Inference {
         (0..self.graph.scopes().len()).for_each(|factor| visit(self.graph.part(factor, y), 1.0));
     }
 
-    fn maximize(&self, scores: &[f64], workspace: &mut InferenceWorkspace, y: &mut Vec<u32>) -> Result<Quality> {
+    fn maximize(
+        &self,
+        scores: &[f64],
+        workspace: &mut InferenceWorkspace,
+        y: &mut Vec<u32>,
+    ) -> Result<Quality> {
         match self.checked_tree(scores)? {
-            Some(tree) => tree.maximize(&self.graph, scores, &mut workspace.0, y).map(|()| Quality::Exact),
+            Some(tree) => {
+                tree.maximize(&self.graph, scores, &mut workspace.0, y).map(|()| Quality::Exact)
+            }
             None => approximate::maximize(&self.graph, scores, y),
         }
     }
@@ -127,7 +139,10 @@ impl Marginals for Inference {
     ) -> Result<(f64, Quality)> {
         check_room(expected.len(), self.num_parts())?;
         let Some(tree) = self.checked_tree(scores)? else {
-            return Ok((approximate::marginals(&self.graph, scores, expected)?, Quality::Heuristic));
+            return Ok((
+                approximate::marginals(&self.graph, scores, expected)?,
+                Quality::Heuristic,
+            ));
         };
         let log_z = tree.sum(&self.graph, scores, &mut workspace.0)?;
         tree.marginals(&self.graph, &mut workspace.0, expected);
@@ -144,12 +159,15 @@ impl Marginals for Inference {
         check(scores, self.num_parts())?;
         check_room(marks.len(), self.num_parts())?;
         for table in (0..self.graph.scopes().len()).map(|factor| self.graph.table(factor)) {
-            let allowed = match marks[table.clone()].iter().filter(|&&m| m == Mark::Required).count() {
-                0 => Mark::Free,
-                1 => Mark::Required,
-                _ => return Err(Error::Infeasible),
-            };
-            table.filter(|&part| marks[part] != allowed).for_each(|part| scores[part] = f64::NEG_INFINITY);
+            let allowed =
+                match marks[table.clone()].iter().filter(|&&m| m == Mark::Required).count() {
+                    0 => Mark::Free,
+                    1 => Mark::Required,
+                    _ => return Err(Error::Infeasible),
+                };
+            table
+                .filter(|&part| marks[part] != allowed)
+                .for_each(|part| scores[part] = f64::NEG_INFINITY);
         }
         self.marginals(scores, workspace, expected)
     }
@@ -157,7 +175,12 @@ impl Marginals for Inference {
 
 impl Sample for Inference {
     /// The draws are independent only if [`Inference::is_exact`].
-    fn sample(&self, scores: &[f64], count: usize, uniform: &mut dyn FnMut() -> f64) -> Result<Vec<Vec<u32>>> {
+    fn sample(
+        &self,
+        scores: &[f64],
+        count: usize,
+        uniform: &mut dyn FnMut() -> f64,
+    ) -> Result<Vec<Vec<u32>>> {
         let Some(tree) = self.checked_tree(scores)? else {
             return approximate::sample(&self.graph, scores, count, uniform);
         };

@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use sp_oracles::chain::Chain;
 use sp_oracles::choice::OneOfK;
 use sp_oracles::cut::MinCut;
+use sp_oracles::factor_graph::Inference;
 use sp_oracles::factor_graph::pairwise::{Coupling, Search};
 use sp_oracles::flow::{Amount, Capacity, Network};
 use sp_oracles::matching::{FertileMatching, Matching};
@@ -12,6 +13,7 @@ use sp_oracles::petgraph::graph::DiGraph;
 use sp_oracles::sp_core::{Error, KBest, Marginals, Sample, Structure};
 
 use crate::common::{FORBIDDEN, assert_close, assert_optimum, config, score};
+use crate::factor_graph::{assignments, random_graph};
 use crate::graphs::{attract, coupling, field, forest, labellings, layout, subsets};
 use crate::reference::*;
 
@@ -196,6 +198,17 @@ proptest! {
         for field in [field.clone(), field.with_search(Search::TreeReweighted { sweeps: 20 })] {
             Case::new(field, labellings(&layout, labels), &scores).keeps_its_word();
         }
+    }
+
+    #[test]
+    fn factor_graph(seed: u64, scores in vec(score(), 97)) {
+        let graph = random_graph(seed, 40);
+        let scores = Vec::from_iter(scores.into_iter().cycle().take(graph.num_parts()));
+        let case = |memory| {
+            Case::new(Inference::new(graph.clone(), memory).unwrap(), assignments(&graph), &scores)
+        };
+        case(1 << 20).maximizes().sums().samples();
+        case(0).keeps_its_word();
     }
 
     #[test]

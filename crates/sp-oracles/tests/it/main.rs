@@ -6,6 +6,7 @@ mod conformance;
 mod contract;
 mod cut;
 mod dense;
+mod factor_graph;
 mod fertile;
 mod flow;
 mod graphs;

@@ -16,7 +16,11 @@ const SWEEPS: usize = 512;
 const TOLERANCE: f64 = 1e-9;
 const MAX_CLIMBS: usize = 100;
 
-pub(in crate::factor_graph) fn maximize(graph: &FactorGraph, scores: &[f64], y: &mut Vec<u32>) -> Result<Quality> {
+pub(in crate::factor_graph) fn maximize(
+    graph: &FactorGraph,
+    scores: &[f64],
+    y: &mut Vec<u32>,
+) -> Result<Quality> {
     let (factors, variables) = (0..graph.scopes().len(), 0..graph.states().len());
     let mut messages = Messages::new(graph, scores);
     let mut tables = vec![0.0; scores.len()];

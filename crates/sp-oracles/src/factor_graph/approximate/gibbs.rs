@@ -41,11 +41,19 @@ pub(in crate::factor_graph) fn sample(
 }
 
 /// The score of each state of `variable`, up to a constant, with the others as in `y`.
-pub(super) fn conditional(graph: &FactorGraph, scores: &[f64], y: &[u32], variable: usize, out: &mut Vec<f64>) {
+pub(super) fn conditional(
+    graph: &FactorGraph,
+    scores: &[f64],
+    y: &[u32],
+    variable: usize,
+    out: &mut Vec<f64>,
+) {
     out.clear();
     out.resize(graph.states()[variable] as usize, 0.0);
     for used in graph.uses(variable) {
         let first = graph.part(used.factor, y) - y[variable] as usize * used.stride;
-        out.iter_mut().enumerate().for_each(|(state, sum)| *sum += scores[first + state * used.stride]);
+        out.iter_mut()
+            .enumerate()
+            .for_each(|(state, sum)| *sum += scores[first + state * used.stride]);
     }
 }

@@ -44,10 +44,19 @@ impl<'a> Messages<'a> {
 
     /// The same for the scores less the factor's own messages, over the states not ruled out.
     pub fn residual(&self, factor: usize, table: &mut [f64]) -> Result<f64> {
-        self.adjust(factor, table, |belief, message| if belief.is_finite() { -message } else { belief })
+        self.adjust(
+            factor,
+            table,
+            |belief, message| if belief.is_finite() { -message } else { belief },
+        )
     }
 
-    fn adjust(&self, factor: usize, table: &mut [f64], term: impl Fn(f64, f64) -> f64) -> Result<f64> {
+    fn adjust(
+        &self,
+        factor: usize,
+        table: &mut [f64],
+        term: impl Fn(f64, f64) -> f64,
+    ) -> Result<f64> {
         table.copy_from_slice(&self.scores[self.graph.table(factor)]);
         let mut messages = self.messages[factor].as_slice();
         for (variable, states, stride) in self.graph.axes(factor) {
@@ -62,7 +71,12 @@ impl<'a> Messages<'a> {
 
     /// Moves each belief of a factor's variables by the share `step` of the way to what
     /// `target(stride, out)` writes for it. Returns the largest change of a belief that matters.
-    pub fn send(&mut self, factor: usize, step: f64, mut target: impl FnMut(usize, &mut [f64])) -> f64 {
+    pub fn send(
+        &mut self,
+        factor: usize,
+        step: f64,
+        mut target: impl FnMut(usize, &mut [f64]),
+    ) -> f64 {
         let (mut change, mut first, mut wanted) = (0.0_f64, 0, Vec::new());
         for (variable, states, stride) in self.graph.axes(factor) {
             wanted.resize(states, 0.0);

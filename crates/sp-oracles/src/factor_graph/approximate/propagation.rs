@@ -16,7 +16,11 @@ const TOLERANCE: f64 = 1e-9;
 /// Around cycles of hard constraints, beliefs would fall without end, and swamp the messages' digits.
 const LEAST_PROBABILITY: f64 = 1e-300;
 
-pub(in crate::factor_graph) fn marginals(graph: &FactorGraph, scores: &[f64], expected: &mut [f64]) -> Result<f64> {
+pub(in crate::factor_graph) fn marginals(
+    graph: &FactorGraph,
+    scores: &[f64],
+    expected: &mut [f64],
+) -> Result<f64> {
     let mut messages = Messages::new(graph, scores);
     let mut weights = Vec::new();
     for sweep in 0..SWEEPS {

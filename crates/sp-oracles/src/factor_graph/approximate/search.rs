@@ -16,7 +16,8 @@ pub(super) struct GaveUp;
 
 impl From<GaveUp> for Error {
     fn from(_: GaveUp) -> Self {
-        let text = "approximate inference found no possible assignment: allow exact inference more memory";
+        let text =
+            "approximate inference found no possible assignment: allow exact inference more memory";
         Self::Invalid(text.into())
     }
 }
@@ -31,7 +32,9 @@ pub(super) fn find_possible(
     let mut search = Search {
         graph,
         scores,
-        has_zeros: (0..factors).map(|f| scores[graph.table(f)].contains(&f64::NEG_INFINITY)).collect(),
+        has_zeros: (0..factors)
+            .map(|f| scores[graph.table(f)].contains(&f64::NEG_INFINITY))
+            .collect(),
         y: vec![UNKNOWN; variables],
         allowed: vec![true; graph.num_slots()],
         supported: vec![false; graph.num_slots()],
@@ -74,7 +77,11 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// Whether all variables got a state before the dead ends ran out.
-    fn descend(&mut self, order: &[usize], choose: &mut dyn FnMut(&mut [f64]) -> usize) -> Result<bool> {
+    fn descend(
+        &mut self,
+        order: &[usize],
+        choose: &mut dyn FnMut(&mut [f64]) -> usize,
+    ) -> Result<bool> {
         let (mut decisions, mut dead_ends) = (Vec::new(), 0);
         while let Some(&variable) = order.get(decisions.len()) {
             self.y[variable] = choose(&mut self.prospects(variable)) as u32;
@@ -96,12 +103,14 @@ impl Search<'_> {
 
     fn prospects(&mut self, variable: usize) -> Vec<f64> {
         let allowed = &self.allowed[self.graph.slots(variable)];
-        let mut sums = Vec::from_iter(allowed.iter().map(|&ok| if ok { 0.0 } else { f64::NEG_INFINITY }));
+        let mut sums =
+            Vec::from_iter(allowed.iter().map(|&ok| if ok { 0.0 } else { f64::NEG_INFINITY }));
         for (state, sum) in sums.iter_mut().enumerate().filter(|(_, sum)| sum.is_finite()) {
             self.y[variable] = state as u32;
             for used in self.graph.uses(variable) {
                 let mut best = f64::NEG_INFINITY;
-                self.graph.parts_given(used.factor, &self.y, |part| best = best.max(self.scores[part]));
+                self.graph
+                    .parts_given(used.factor, &self.y, |part| best = best.max(self.scores[part]));
                 *sum += best;
             }
         }
@@ -123,7 +132,9 @@ impl Search<'_> {
         graph.parts_given(factor, &self.y, |part| {
             let entry = part - graph.table(factor).start;
             let slots = || {
-                graph.axes(factor).map(|(v, states, stride)| graph.slots(v).start + entry / stride % states)
+                graph
+                    .axes(factor)
+                    .map(|(v, states, stride)| graph.slots(v).start + entry / stride % states)
             };
             if self.scores[part].is_finite() && slots().all(|slot| self.allowed[slot]) {
                 slots().for_each(|slot| self.supported[slot] = true);

@@ -38,7 +38,8 @@ struct Row<'a> {
 
 impl<'a> Conditioner<'a> {
     pub(super) fn new(inference: &'a Inference, scores: &'a [f64]) -> Self {
-        let (variables, factors) = (inference.graph().states().len(), inference.graph().scopes().len());
+        let (variables, factors) =
+            (inference.graph().states().len(), inference.graph().scopes().len());
         Self {
             row: Row { inference, scores, first: vec![0; factors], unknowns: vec![0; factors] },
             piece: Piece::default(),
@@ -55,10 +56,16 @@ impl<'a> Conditioner<'a> {
     }
 
     /// The same, and adds `weight` times each part's posterior probability to `counts`.
-    pub fn add_expected(&mut self, evidence: &[u32], weight: f64, counts: &mut [f64]) -> Result<(f64, Quality)> {
+    pub fn add_expected(
+        &mut self,
+        evidence: &[u32],
+        weight: f64,
+        counts: &mut [f64],
+    ) -> Result<(f64, Quality)> {
         check_room(counts.len(), self.row.scores.len())?;
         let mut posteriors = std::mem::take(&mut self.posteriors);
-        let answer = self.each_piece(evidence, |piece, row| piece.posteriors(row, &mut posteriors))?;
+        let answer =
+            self.each_piece(evidence, |piece, row| piece.posteriors(row, &mut posteriors))?;
         self.row.observed_parts().for_each(|part| counts[part] += weight);
         posteriors.drain(..).for_each(|(part, probability)| counts[part] += weight * probability);
         self.posteriors = posteriors;
@@ -69,8 +76,8 @@ impl<'a> Conditioner<'a> {
     pub fn complete(&mut self, evidence: &mut [u32]) -> Result<Quality> {
         let mut completed = std::mem::take(&mut self.completed);
         evidence.clone_into(&mut completed);
-        let (_, quality) =
-            self.each_piece(evidence, |piece, row| Ok((0.0, piece.maximize(row, &mut completed)?)))?;
+        let (_, quality) = self
+            .each_piece(evidence, |piece, row| Ok((0.0, piece.maximize(row, &mut completed)?)))?;
         evidence.copy_from_slice(&completed);
         self.completed = completed;
         Ok(quality)
@@ -102,7 +109,8 @@ impl<'a> Conditioner<'a> {
 
     /// The order in which it finds them depends only on which variables the piece has.
     fn take_piece(&mut self, first: usize, evidence: &[u32]) {
-        let (graph, Piece { variables, factors, .. }) = (self.row.inference.graph(), &mut self.piece);
+        let (graph, Piece { variables, factors, .. }) =
+            (self.row.inference.graph(), &mut self.piece);
         variables.clear();
         factors.clear();
         variables.push(first);
@@ -111,11 +119,16 @@ impl<'a> Conditioner<'a> {
         while let Some(&variable) = variables.get(next) {
             next += 1;
             for factor in graph.uses(variable).iter().map(|used| used.factor) {
-                if self.row.unknowns[factor] > 1 && !std::mem::replace(&mut self.taken_factors[factor], true) {
+                if self.row.unknowns[factor] > 1
+                    && !std::mem::replace(&mut self.taken_factors[factor], true)
+                {
                     factors.push(factor);
-                    variables.extend(graph.scopes()[factor].iter().map(|&v| v as usize).filter(|&v| {
-                        evidence[v] == UNKNOWN && !std::mem::replace(&mut self.taken_variables[v], true)
-                    }));
+                    variables.extend(graph.scopes()[factor].iter().map(|&v| v as usize).filter(
+                        |&v| {
+                            evidence[v] == UNKNOWN
+                                && !std::mem::replace(&mut self.taken_variables[v], true)
+                        },
+                    ));
                 }
             }
         }
@@ -129,7 +142,10 @@ impl Row<'_> {
             let (got, wanted) = (evidence.len(), graph.states().len());
             return Err(Error::Invalid(format!("got {got} values for {wanted} variables")));
         }
-        self.first.iter_mut().enumerate().for_each(|(factor, first)| *first = graph.table(factor).start);
+        self.first
+            .iter_mut()
+            .enumerate()
+            .for_each(|(factor, first)| *first = graph.table(factor).start);
         self.unknowns.fill(0);
         for (variable, (&state, &states)) in evidence.iter().zip(graph.states()).enumerate() {
             let uses = graph.uses(variable).iter();
@@ -145,7 +161,11 @@ impl Row<'_> {
     }
 
     fn observed_parts(&self) -> impl Iterator<Item = usize> {
-        self.first.iter().zip(&self.unknowns).filter(|(_, count)| **count == 0).map(|(&part, _)| part)
+        self.first
+            .iter()
+            .zip(&self.unknowns)
+            .filter(|(_, count)| **count == 0)
+            .map(|(&part, _)| part)
     }
 
     /// Visits each state of a variable with its part in each factor that has no other unknown.

@@ -52,7 +52,9 @@ impl Piece {
         self.expected.clear();
         self.expected.resize(self.scores.len(), 0.0);
         let answer = match &compiled {
-            Some(inference) => inference.marginals(&self.scores, &mut self.workspace, &mut self.expected)?,
+            Some(inference) => {
+                inference.marginals(&self.scores, &mut self.workspace, &mut self.expected)?
+            }
             None => (softmax(&mut self.joint), Quality::Exact),
         };
         let (mut rest, mut stride) = (self.expected.as_mut_slice(), 1);
@@ -101,12 +103,19 @@ impl Piece {
         }
         if size <= MAX_ENUMERATED || self.factors.is_empty() {
             self.enumerate(row);
-            return self.joint.iter().any(|score| score.is_finite()).then_some(None).ok_or(Error::Infeasible);
+            return self
+                .joint
+                .iter()
+                .any(|score| score.is_finite())
+                .then_some(None)
+                .ok_or(Error::Infeasible);
         }
         self.positions.resize(graph.states().len(), 0);
         self.variables.iter().enumerate().for_each(|(at, &variable)| self.positions[variable] = at);
         for &factor in &self.factors {
-            let axes = graph.axes(factor).filter(|axis| is_member(&self.variables, &self.positions, axis.0));
+            let axes = graph
+                .axes(factor)
+                .filter(|axis| is_member(&self.variables, &self.positions, axis.0));
             list_parts(&mut self.parts, row.first[factor], axes.map(|axis| (axis.1, axis.2)));
         }
         self.scores.extend(self.parts.iter().map(|&part| row.scores[part]));
@@ -120,7 +129,8 @@ impl Piece {
         let mut rest = self.scores.as_slice();
         for &variable in &self.variables {
             let (own, size);
-            ((own, rest), size) = (rest.split_at(graph.states()[variable] as usize), self.joint.len());
+            ((own, rest), size) =
+                (rest.split_at(graph.states()[variable] as usize), self.joint.len());
             self.joint.resize(size * own.len(), 0.0);
             for (state, score) in own.iter().enumerate().rev() {
                 (0..size).for_each(|at| self.joint[state * size + at] = self.joint[at] + score);
@@ -133,13 +143,18 @@ impl Piece {
             });
             let start = self.parts.len();
             list_parts(&mut self.parts, row.first[factor], axes);
-            self.joint.iter_mut().zip(&self.parts[start..]).for_each(|(sum, &part)| *sum += row.scores[part]);
+            self.joint
+                .iter_mut()
+                .zip(&self.parts[start..])
+                .for_each(|(sum, &part)| *sum += row.scores[part]);
         }
     }
 
     fn compiled(&self, whole: &Inference) -> Result<Arc<Inference>> {
         let kept = &whole.pieces.0;
-        if let Some(found) = kept.read().unwrap_or_else(PoisonError::into_inner).0.get(&self.variables) {
+        if let Some(found) =
+            kept.read().unwrap_or_else(PoisonError::into_inner).0.get(&self.variables)
+        {
             return Ok(Arc::clone(found));
         }
         let graph = whole.graph();
@@ -149,8 +164,10 @@ impl Piece {
             let unknown = scope.filter(|&v| is_member(&self.variables, &self.positions, v));
             unknown.map(|v| self.positions[v] as u32).collect()
         }));
-        let (states, factors) = (self.variables.iter().map(|&v| graph.states()[v]).collect(), scopes.len());
-        let inference = Arc::new(Inference::new(FactorGraph::new(states, scopes)?, whole.max_memory)?);
+        let (states, factors) =
+            (self.variables.iter().map(|&v| graph.states()[v]).collect(), scopes.len());
+        let inference =
+            Arc::new(Inference::new(FactorGraph::new(states, scopes)?, whole.max_memory)?);
         let (pieces, total) = &mut *kept.write().unwrap_or_else(PoisonError::into_inner);
         if *total < MAX_KEPT_FACTORS {
             *total += factors;

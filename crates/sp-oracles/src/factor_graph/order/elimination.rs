@@ -75,7 +75,9 @@ impl<'a> Elimination<'a> {
             self.mark_neighbours(a);
             let rank = |v: usize| (self.neighbours[v].len(), v);
             for b in self.neighbours[a].iter().map(|&b| b as usize).filter(|&b| rank(b) < rank(a)) {
-                for &c in self.neighbours[b].iter().filter(|&&c| self.marks[c as usize] == self.mark) {
+                for &c in
+                    self.neighbours[b].iter().filter(|&&c| self.marks[c as usize] == self.mark)
+                {
                     let pair = product(self.nodes[a].weight, self.nodes[b].weight);
                     add(&mut self.nodes[c as usize].fill, -1, pair);
                 }

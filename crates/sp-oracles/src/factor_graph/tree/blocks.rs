@@ -46,7 +46,8 @@ impl Blocks {
             }
             (entries, inner) = (entries * states, inner + 1);
         }
-        let maps = [0, 1, 2].map(|t| Map::new(axes[..inner].iter().map(|axis| (axis.0, axis.1[t]))));
+        let maps =
+            [0, 1, 2].map(|t| Map::new(axes[..inner].iter().map(|axis| (axis.0, axis.1[t]))));
         let mut outer = axes.split_off(inner);
         // The summed variable goes fastest, so that a block of the result is finished while cached.
         if step.summed.is_some() && !outer.is_empty() {

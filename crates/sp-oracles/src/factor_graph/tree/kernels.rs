@@ -39,7 +39,9 @@ impl Map {
             for (states, stride) in axes {
                 let (first, rest) = offsets[..done * states].split_at_mut(done);
                 for (state, copy) in (1..).zip(rest.chunks_exact_mut(done)) {
-                    copy.iter_mut().zip(&*first).for_each(|(to, at)| *to = at + state * stride as u16);
+                    copy.iter_mut()
+                        .zip(&*first)
+                        .for_each(|(to, at)| *to = at + state * stride as u16);
                 }
                 done *= states;
             }

@@ -73,11 +73,14 @@ impl Tree {
             let values = &mut values[plan.tables[table].entries.clone()];
             if table > plan.factor_axes.len() && in_logs {
                 take_logs(marginal);
-                Map::Same.spread(marginal, values, |value, log| larger(f64::NEG_INFINITY, log - value));
+                Map::Same
+                    .spread(marginal, values, |value, log| larger(f64::NEG_INFINITY, log - value));
             } else if table > plan.factor_axes.len() {
                 let scale = scales[table];
                 // Where the value is zero, so is the marginal.
-                Map::Same.spread(marginal, values, |value, p| p * scale / larger(value, f64::MIN_POSITIVE));
+                Map::Same.spread(marginal, values, |value, p| {
+                    p * scale / larger(value, f64::MIN_POSITIVE)
+                });
             } else if table != UNIT {
                 let mut marginal = marginal.iter();
                 walk(&plan.factor_axes[table - 1], graph.table(table - 1).start, &mut |part| {
@@ -87,7 +90,8 @@ impl Tree {
         };
         plan.roots.iter().for_each(|&root| settle(root, &mut [1.0], values));
         for (step, blocks) in plan.steps.iter().zip(&self.blocks).rev() {
-            let [a, b, ratio] = step.tables.map(|table| &values[plan.tables[table].entries.clone()]);
+            let [a, b, ratio] =
+                step.tables.map(|table| &values[plan.tables[table].entries.clone()]);
             let both = &mut scratch[..a.len() + b.len()];
             both.fill(0.0);
             let (a_marginal, b_marginal) = both.split_at_mut(a.len());
@@ -113,7 +117,10 @@ impl Tree {
         let plan = &self.plan;
         grow(&mut buffers.values, plan.entries());
         grow(&mut buffers.scratch, plan.scratch_entries());
-        grow(&mut buffers.block, self.blocks.iter().map(|blocks| blocks.entries).max().unwrap_or(0));
+        grow(
+            &mut buffers.block,
+            self.blocks.iter().map(|blocks| blocks.entries).max().unwrap_or(0),
+        );
         grow(&mut buffers.least, plan.tables.len());
         grow(&mut buffers.scales, plan.tables.len());
         (buffers.values[UNIT], buffers.least[UNIT]) = (0.0, 0.0);
@@ -196,11 +203,18 @@ impl Tree {
                 Map::Same.spread(totals, result, f64::add);
             }
         }
-        Some(self.roots(values).sum()).filter(|&total| total > f64::NEG_INFINITY).ok_or(Error::Infeasible)
+        Some(self.roots(values).sum())
+            .filter(|&total| total > f64::NEG_INFINITY)
+            .ok_or(Error::Infeasible)
     }
 
     /// Chooses the variables' states, the last eliminated first, each given those before it.
-    fn trace_back(&self, buffers: &Buffers, y: &mut Vec<u32>, mut choose: impl FnMut(&mut [f64]) -> usize) {
+    fn trace_back(
+        &self,
+        buffers: &Buffers,
+        y: &mut Vec<u32>,
+        mut choose: impl FnMut(&mut [f64]) -> usize,
+    ) {
         let plan = &self.plan;
         y.clear();
         y.resize(plan.order.len(), 0);
@@ -224,7 +238,11 @@ impl Tree {
         }
     }
 
-    fn split<'a>(&self, tables: [usize; 3], values: &'a mut [f64]) -> ([&'a [f64]; 2], &'a mut [f64]) {
+    fn split<'a>(
+        &self,
+        tables: [usize; 3],
+        values: &'a mut [f64],
+    ) -> ([&'a [f64]; 2], &'a mut [f64]) {
         let [a, b, result] = tables.map(|table| self.plan.tables[table].entries.clone());
         let (earlier, later) = values.split_at_mut(result.start);
         ([&earlier[a], &earlier[b]], &mut later[..result.len()])
@@ -235,7 +253,13 @@ impl Tree {
     }
 }
 
-fn multiply(blocks: &Blocks, [a, b]: [&[f64]; 2], at: [usize; 3], block: &mut [f64], in_logs: bool) {
+fn multiply(
+    blocks: &Blocks,
+    [a, b]: [&[f64]; 2],
+    at: [usize; 3],
+    block: &mut [f64],
+    in_logs: bool,
+) {
     blocks.maps[0].spread(&a[at[0]..], block, |_, value| value);
     if in_logs {
         blocks.maps[1].spread(&b[at[1]..], block, f64::add);
