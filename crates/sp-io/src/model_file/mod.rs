@@ -146,6 +146,15 @@ impl ModelFile {
         Ok(Self { path: Some(input.name().to_owned()), ..file })
     }
 
+    /// Whether `input` is a file that begins as a model file does, and as no text does. A stream,
+    /// which looking would use up, is not.
+    pub fn is_at(input: &Input) -> bool {
+        let mut opening = [0; 8];
+        !input.is_stream()
+            && input.open().is_ok_and(|mut source| source.reader.read_exact(&mut opening).is_ok())
+            && opening[4..] == [0; 4]
+    }
+
     /// Verifies a file's bytes, as [`open`](Self::open) does.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self> {
         container::unpack(bytes.into())

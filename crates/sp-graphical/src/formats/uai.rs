@@ -1,0 +1,184 @@
+//! The format of the UAI inference competitions, and its evidence files.
+//!
+//! A file holds `MARKOV` or `BAYES`, the variables' numbers of states, the scopes, and the tables
+//! with the last variable of a scope fastest. `#` begins a comment.
+
+use sp_io::{Error, Output, Result, counted};
+use sp_oracles::factor_graph::FactorGraph;
+
+use super::source::Source;
+use crate::{Net, Variable};
+
+/// Each state gets a name, though the file spends no byte on it.
+const MAX_STATES: u64 = 1 << 24;
+/// A `BAYES` file whose rows miss 1 by more has had evidence or weights multiplied in.
+const ROUNDING: f64 = 1e-3;
+
+struct Words<'a, I> {
+    source: &'a Source,
+    words: I,
+    last: &'a str,
+}
+
+fn lines(source: &Source) -> impl Iterator<Item = &str> {
+    let code = source.text.lines().map(|line| line.split_once('#').map_or(line, |(code, _)| code));
+    code.filter(|line| !line.trim().is_empty())
+}
+
+fn words(source: &Source) -> Words<'_, impl Iterator<Item = &str>> {
+    Words { source, words: lines(source).flat_map(str::split_whitespace), last: &source.text[..0] }
+}
+
+impl<'a, I: Iterator<Item = &'a str>> Words<'a, I> {
+    /// Empty at the end.
+    fn next(&mut self) -> &'a str {
+        self.last = self.words.next().unwrap_or(&self.source.text[self.source.text.len()..]);
+        self.last
+    }
+
+    fn count(&mut self, what: &str) -> Result<u32> {
+        self.next().parse().map_err(|_| self.source.expected(what, self.last))
+    }
+
+    fn index(&mut self, what: &str, count: usize) -> Result<u32> {
+        let index = self.count(&format!("the number of a {what}"))?;
+        if index as usize >= count {
+            let error = self.error(format!("there is no {what} {index}"));
+            return Err(error.with_help(format!("there are {count}, numbered from 0")));
+        }
+        Ok(index)
+    }
+
+    fn error(&self, message: String) -> Error {
+        self.source.error(self.last, message)
+    }
+}
+
+pub(super) fn is_uai(source: &Source) -> bool {
+    let first = words(source).next();
+    first.eq_ignore_ascii_case("MARKOV") || first.eq_ignore_ascii_case("BAYES")
+}
+
+pub(super) fn read(source: &Source) -> Result<Net> {
+    let mut words = words(source);
+    let is_bayes = words.next().eq_ignore_ascii_case("BAYES");
+    let states =
+        (0..words.count("the number of variables")?).map(|_| words.count("a number of states"));
+    let states = states.collect::<Result<Vec<_>>>()?;
+    let all_states: u64 = states.iter().map(|&count| u64::from(count)).sum();
+    if all_states > MAX_STATES {
+        return Err(words.error(format!(
+            "the variables have {all_states} states, and the limit is {MAX_STATES}"
+        )));
+    }
+    let scopes = (0..words.count("the number of factors")?).map(|_| {
+        (0..words.count("the size of a scope")?)
+            .map(|_| words.index("variable", states.len()))
+            .collect()
+    });
+    let scopes = scopes.collect::<Result<Vec<_>>>()?;
+    let graph = FactorGraph::new(states, scopes)?;
+
+    let mut tables: Vec<Vec<f64>> = Vec::new();
+    for factor in 0..graph.scopes().len() {
+        let (given, wanted) = (words.count("the size of a table")?, graph.table(factor).len());
+        if given as usize != wanted {
+            let error = words.error(format!(
+                "table {factor} has the size {given}, and its scope needs {wanted}"
+            ));
+            return Err(error
+                .with_help("check its scope, and the number of entries in the table before it"));
+        }
+        tables.push((0..given).map(|_| source.entry(words.next())).collect::<Result<_>>()?);
+    }
+    if !words.next().is_empty() {
+        return Err(source.expected("the end of the file after the last table", words.last));
+    }
+
+    let numbered = |(at, &states): (usize, &u32)| {
+        Variable::new(at.to_string(), (0..states).map(|s| s.to_string()))
+    };
+    let variables = Vec::from_iter(graph.states().iter().enumerate().map(numbered));
+    if is_bayes && let Some(net) = as_bayes(&variables, &graph, &tables) {
+        return Ok(net);
+    }
+    tables.iter_mut().flatten().for_each(|entry| *entry = entry.ln());
+    Net::markov(variables, graph.scopes().to_vec(), tables)
+}
+
+/// `None` unless each variable is last in one scope, rows sum to 1, and there is no cycle.
+fn as_bayes(variables: &[Variable], graph: &FactorGraph, tables: &[Vec<f64>]) -> Option<Net> {
+    let mut families = vec![None; variables.len()];
+    for (scope, table) in graph.scopes().iter().zip(tables) {
+        let (&child, parents) = scope.split_last()?;
+        let mut rows = table.chunks(graph.states()[child as usize] as usize);
+        if rows.any(|row| (row.iter().sum::<f64>() - 1.0).abs() > ROUNDING)
+            || families[child as usize].replace((parents.to_vec(), table.clone())).is_some()
+        {
+            return None;
+        }
+    }
+    let (parents, tables) = families.into_iter().collect::<Option<_>>()?;
+    Net::bayes(variables.to_vec(), parents, tables).ok()
+}
+
+pub(super) fn write(net: &Net, out: &mut Output) -> Result<()> {
+    let graph = net.graph();
+    let spaced = |numbers: &[u32]| Vec::from_iter(numbers.iter().map(u32::to_string)).join(" ");
+    writeln!(out, "{}", if net.is_bayes() { "BAYES" } else { "MARKOV" })?;
+    writeln!(
+        out,
+        "{}\n{}\n{}",
+        graph.states().len(),
+        spaced(graph.states()),
+        graph.scopes().len()
+    )?;
+    graph
+        .scopes()
+        .iter()
+        .try_for_each(|scope| writeln!(out, "{} {}", scope.len(), spaced(scope)))?;
+    for (factor, scope) in graph.scopes().iter().enumerate() {
+        let row = scope.last().map_or(1, |&last| graph.states()[last as usize] as usize);
+        writeln!(out, "\n{}", graph.table(factor).len())?;
+        for (done, part) in (1_usize..).zip(graph.table(factor)) {
+            let score = net.scores()[part];
+            let entry = net.probabilities().map_or_else(|| score.exp(), |entries| entries[part]);
+            if score.is_finite() && !entry.is_normal() && !net.is_bayes() {
+                return Err(Error::new(format!("UAI cannot hold the table entry exp({score})"))
+                    .with_help("save the net as a model file, which holds logarithms"));
+            }
+            write!(out, "{entry:?}{}", if done.is_multiple_of(row) { '\n' } else { ' ' })?;
+        }
+    }
+    Ok(())
+}
+
+/// The number of observations, then a variable and a state for each. In 2012 a number of such
+/// samples came first, so one sample has an even number of words there and an odd one in 2014.
+pub(super) fn read_evidence(net: &Net, source: &Source) -> Result<Vec<(usize, u32)>> {
+    let lengths = Vec::from_iter(lines(source).map(|line| line.split_whitespace().count()));
+    let (total, mut words) = (lengths.iter().sum::<usize>(), words(source));
+    if total == 0 {
+        return Ok(Vec::new());
+    }
+    let mut count = words.count("the number of observed variables")? as usize;
+    if count > 1 && lengths.len() == count + 1 && lengths.iter().all(|length| length % 2 == 1) {
+        let error = words.error(format!("this file holds {count} samples of evidence"));
+        return Err(error.with_help("keep one of its lines in a file of its own"));
+    }
+    let mut left = total - 1;
+    if count == 1 && total.is_multiple_of(2) {
+        (count, left) = (words.count("the number of observed variables")? as usize, left - 1);
+    }
+    if left != 2 * count {
+        let (wanted, found) = (counted(count, "observation"), counted(left, "number"));
+        let error = words.error(format!("this announces {wanted}, and is followed by {found}"));
+        return Err(error
+            .with_help("give the count, then a variable and a state for each, numbered from 0"));
+    }
+    let observation = |_| {
+        let variable = words.index("variable", net.variables().len())? as usize;
+        Ok((variable, words.index("state", net.variables()[variable].states.len())?))
+    };
+    (0..count).map(observation).collect()
+}
