@@ -35,4 +35,4 @@ pub use lines::{Line, Lines, MAX_LINE_BYTES};
 pub use lookahead::Lookahead;
 pub use model_file::{Element, FORMAT_VERSION, ModelFile};
 pub use output::Output;
-pub use words::{counted, quoted};
+pub use words::{counted, escaped, quoted, visible};

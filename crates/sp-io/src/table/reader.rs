@@ -20,6 +20,7 @@ pub struct TableOptions {
     separator: Option<u8>,
     no_header: bool,
     skip_lines: usize,
+    keep_empty_rows: bool,
     missing: Vec<String>,
     expected: Vec<String>,
 }
@@ -48,6 +49,11 @@ impl TableOptions {
     /// Leaves out the first lines, whatever they hold.
     pub fn skip_lines(self, skip_lines: usize) -> Self {
         Self { skip_lines, ..self }
+    }
+
+    /// Reads a line of separators alone, as wide as the table, as a row of missing values.
+    pub fn keep_empty_rows(self) -> Self {
+        Self { keep_empty_rows: true, ..self }
     }
 
     /// Reads cells with this text as empty ones. May be called again.
@@ -89,6 +95,7 @@ impl TableOptions {
             held: None,
             has_rows: false,
             empty_row: None,
+            keep_empty_rows: self.keep_empty_rows,
         };
         table.read_first_row(!self.no_header)?;
         Ok(table)
@@ -117,6 +124,7 @@ pub struct Table {
     held: Option<u64>,
     has_rows: bool,
     empty_row: Option<u64>,
+    keep_empty_rows: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -213,7 +221,7 @@ impl Table {
         Ok(Some(Record { line, cells }))
     }
 
-    /// The line of the first row that was skipped for holding separators alone. It may have been
+    /// The line of the first row that holds separators alone, skipped or not. It may have been
     /// meant as a row whose values are all missing.
     pub fn first_empty_row(&self) -> Option<u64> {
         self.empty_row
@@ -254,6 +262,9 @@ impl Table {
             }
             if !self.columns.is_empty() && self.splitter.cells().len() > 1 {
                 self.empty_row.get_or_insert(line);
+                if self.keep_empty_rows && self.splitter.cells().len() == self.roles.len() {
+                    return Ok(Some(line));
+                }
             }
         }
         Ok(None)

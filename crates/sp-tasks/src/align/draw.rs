@@ -11,6 +11,8 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter, Write};
 
+use sp_io::{escaped, visible};
+
 use super::{GoldLinks, Link, Pair};
 
 /// What the marks of a text drawing mean, when it is drawn against gold links.
@@ -183,21 +185,4 @@ fn square(f: &mut Formatter<'_>, x: usize, y: usize, mark: Mark) -> fmt::Result 
 fn room_for<'a>(words: impl IntoIterator<Item = &'a String>) -> usize {
     let pixels = |word: &String| word.chars().map(|c| if c < '\u{1100}' { 8 } else { 16 }).sum();
     6 + words.into_iter().map(pixels).max().unwrap_or(0)
-}
-
-/// Spells out what a terminal would obey, and what XML forbids.
-fn visible(word: &str) -> String {
-    let mut out = String::with_capacity(word.len());
-    for c in word.chars() {
-        if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') {
-            out.extend(c.escape_unicode());
-        } else {
-            out.push(c);
-        }
-    }
-    out
-}
-
-fn escaped(word: &str) -> String {
-    word.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
