@@ -74,10 +74,28 @@ impl<'a> Conditioner<'a> {
 
     /// Replaces the unknowns by their jointly most probable values.
     pub fn complete(&mut self, evidence: &mut [u32]) -> Result<Quality> {
+        self.fill(evidence, |piece, row, y| piece.maximize(row, y))
+    }
+
+    /// Replaces the unknowns by one draw from their posterior. `uniform` gives random numbers from
+    /// 0 up to 1.
+    pub fn sample(
+        &mut self,
+        evidence: &mut [u32],
+        uniform: &mut dyn FnMut() -> f64,
+    ) -> Result<Quality> {
+        self.fill(evidence, |piece, row, y| piece.draw(row, y, uniform))
+    }
+
+    fn fill(
+        &mut self,
+        evidence: &mut [u32],
+        mut choose: impl FnMut(&mut Piece, &Row, &mut [u32]) -> Result<Quality>,
+    ) -> Result<Quality> {
         let mut completed = std::mem::take(&mut self.completed);
         evidence.clone_into(&mut completed);
-        let (_, quality) = self
-            .each_piece(evidence, |piece, row| Ok((0.0, piece.maximize(row, &mut completed)?)))?;
+        let (_, quality) =
+            self.each_piece(evidence, |piece, row| Ok((0.0, choose(piece, row, &mut completed)?)))?;
         evidence.copy_from_slice(&completed);
         self.completed = completed;
         Ok(quality)

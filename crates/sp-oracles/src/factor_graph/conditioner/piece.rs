@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Add;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use sp_core::{Error, Marginals, Quality, Result, Structure};
+use sp_core::{Error, Marginals, Quality, Result, Sample, Structure};
 
 use super::Row;
 use crate::factor_graph::graph::{argmax, project};
@@ -76,17 +76,42 @@ impl Piece {
 
     pub fn maximize(&mut self, row: &Row, y: &mut [u32]) -> Result<Quality> {
         let Some(inference) = self.prepare(row)? else {
-            let mut best = argmax(&self.joint) as u32;
-            for &variable in &self.variables {
-                let states = row.inference.graph().states()[variable];
-                (y[variable], best) = (best % states, best / states);
-            }
+            self.decode(row, argmax(&self.joint), y);
             return Ok(Quality::Exact);
         };
         let mut best = Vec::new();
         let quality = inference.maximize(&self.scores, &mut self.workspace, &mut best)?;
         self.variables.iter().zip(best).for_each(|(&variable, state)| y[variable] = state);
         Ok(quality)
+    }
+
+    pub fn draw(
+        &mut self,
+        row: &Row,
+        y: &mut [u32],
+        uniform: &mut dyn FnMut() -> f64,
+    ) -> Result<Quality> {
+        let Some(inference) = self.prepare(row)? else {
+            softmax(&mut self.joint);
+            let mut left = uniform();
+            let drawn = self.joint.iter().position(|probability| {
+                left -= probability;
+                left < 0.0
+            });
+            self.decode(row, drawn.unwrap_or_else(|| argmax(&self.joint)), y);
+            return Ok(Quality::Exact);
+        };
+        let drawn = inference.sample(&self.scores, 1, uniform)?;
+        self.variables.iter().zip(&drawn[0]).for_each(|(&variable, &state)| y[variable] = state);
+        Ok(if inference.is_exact() { Quality::Exact } else { Quality::Heuristic })
+    }
+
+    /// Writes the states of an entry of `joint`.
+    fn decode(&self, row: &Row, mut entry: usize, y: &mut [u32]) {
+        for &variable in &self.variables {
+            let states = row.inference.graph().states()[variable] as usize;
+            (y[variable], entry) = ((entry % states) as u32, entry / states);
+        }
     }
 
     /// Fills `joint`, or else `scores` for the compiled piece that it returns.
