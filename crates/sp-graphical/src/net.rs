@@ -223,8 +223,11 @@ fn repeated<'a>(names: impl IntoIterator<Item = &'a String>) -> Option<&'a Strin
 }
 
 /// The first few names, for an error.
-pub(crate) fn listed(names: &[impl AsRef<str>]) -> String {
-    let shown =
-        Vec::from_iter(names.iter().take(LISTED).map(|name| quoted(name.as_ref()))).join(", ");
-    if names.len() > LISTED { format!("{shown} and {} more", names.len() - LISTED) } else { shown }
+pub(crate) fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut names = names.into_iter();
+    let shown = Vec::from_iter(names.by_ref().take(LISTED).map(|name| quoted(name.as_ref())));
+    match names.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
 }

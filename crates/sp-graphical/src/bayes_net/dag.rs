@@ -1,0 +1,92 @@
+//! A Bayes net's arcs.
+
+use sp_io::{Error, Result, quoted};
+use sp_oracles::factor_graph::FactorGraph;
+use sp_oracles::petgraph::algo::{kosaraju_scc, toposort};
+use sp_oracles::petgraph::graph::DiGraph;
+
+use crate::net::listed;
+use crate::{Net, Variable};
+
+/// The most entries that a net's tables may have in all.
+const MAX_ENTRIES: f64 = (1 << 25) as f64;
+
+/// Each variable's parents.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Dag(pub Vec<Vec<u32>>);
+
+impl Dag {
+    pub fn empty(variables: usize) -> Self {
+        Self(vec![Vec::new(); variables])
+    }
+
+    /// `None` for a Markov net.
+    pub fn of(net: &Net) -> Option<Self> {
+        let parents = (0..net.variables().len()).map(|v| net.parents(v).map(<[u32]>::to_vec));
+        parents.collect::<Option<_>>().map(Self)
+    }
+
+    /// From parent to child.
+    pub fn arcs(&self) -> impl Iterator<Item = (u32, u32)> {
+        (0..).zip(&self.0).flat_map(|(child, parents)| parents.iter().map(move |&p| (p, child)))
+    }
+
+    fn graph(&self) -> DiGraph<(), ()> {
+        let mut graph = DiGraph::new();
+        self.0.iter().for_each(|_| _ = graph.add_node(()));
+        graph.extend_with_edges(self.arcs());
+        graph
+    }
+
+    /// Parents before their children.
+    pub fn order(&self) -> Vec<u32> {
+        let order = toposort(&self.graph(), None).expect("the arcs were checked for cycles");
+        order.iter().map(|node| node.index() as u32).collect()
+    }
+
+    /// Marks `variable` and all that descend from it.
+    pub fn descendants(&self, variable: u32) -> Vec<bool> {
+        let mut marks = vec![false; self.0.len()];
+        for v in self.order() {
+            marks[v as usize] =
+                v == variable || self.0[v as usize].iter().any(|&p| marks[p as usize]);
+        }
+        marks
+    }
+
+    /// Refuses a cycle, and tables that would be too large.
+    pub fn check(&self, variables: &[Variable]) -> Result<()> {
+        let is_cycle =
+            |part: &Vec<usize>| part.len() > 1 || self.0[part[0]].contains(&(part[0] as u32));
+        let parts = kosaraju_scc(&self.graph()).into_iter();
+        let mut parts = parts.map(|part| Vec::from_iter(part.iter().map(|node| node.index())));
+        if let Some(cycle) = parts.find(is_cycle) {
+            let names = listed(cycle.iter().map(|&v| &variables[v].name));
+            let error = Error::new(format!("the arcs make a cycle through {names}"));
+            return Err(error.with_help("remove or reverse one of them"));
+        }
+        let states = |v: usize| variables[v].states.len() as f64;
+        let size =
+            |v: usize| self.0[v].iter().fold(states(v), |size, &p| size * states(p as usize));
+        let total: f64 = (0..variables.len()).map(size).sum();
+        match (0..variables.len()).max_by(|&a, &b| size(a).total_cmp(&size(b))) {
+            Some(largest) if total > MAX_ENTRIES => Err(Error::new(format!(
+                "the tables would have {total:.2e} entries, past the limit of {MAX_ENTRIES}"
+            ))
+            .with_help(format!(
+                "give {} fewer parents or fewer states: its table has {:.2e}",
+                quoted(&variables[largest].name),
+                size(largest)
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// A factor for each variable: its parents, then itself.
+    pub fn factors(&self, variables: &[Variable]) -> Result<FactorGraph> {
+        self.check(variables)?;
+        let states = variables.iter().map(|variable| variable.states.len() as u32);
+        let scopes = (0..).zip(&self.0).map(|(child, parents)| [parents, &[child][..]].concat());
+        Ok(FactorGraph::new(states.collect(), scopes.collect())?)
+    }
+}

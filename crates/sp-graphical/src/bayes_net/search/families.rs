@@ -1,0 +1,203 @@
+//! The best parents of a variable among those allowed, by growing and shrinking a set greedily.
+//!
+//! Every set that is met remembers its improving steps, best first, so that the same question
+//! under another ordering is a short walk with no counting (Andrews et al., 2023). Threads share
+//! these sets.
+
+use std::cmp::Reverse;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use crate::bayes_net::Criterion;
+use crate::bayes_net::columns::Columns;
+use crate::bayes_net::constraints::Constraints;
+use crate::bayes_net::criterion::{Points, Scorer};
+
+/// A variable's parents are sought among so many others, those that are best alone.
+const MAX_CANDIDATES: usize = 64;
+/// The rows that may be visited in all to find pairs of parents that are useless alone.
+const WORK_FOR_PAIRS: usize = 1 << 31;
+
+/// A variable's set of parents.
+pub(super) struct Family {
+    /// Sorted.
+    pub parents: Vec<u32>,
+    pub score: Points,
+    larger: OnceLock<Vec<Step>>,
+    smaller: OnceLock<Option<Arc<Family>>>,
+}
+
+struct Step {
+    /// Two new parents, or the same one twice.
+    added: [u32; 2],
+    score: Points,
+    family: OnceLock<Arc<Family>>,
+}
+
+struct Child {
+    /// Sorted.
+    candidates: Vec<u32>,
+    /// The required parents alone.
+    least: Arc<Family>,
+    known: Mutex<HashMap<Vec<u32>, Arc<Family>>>,
+}
+
+pub(super) struct Families<'a> {
+    columns: &'a Columns,
+    pub constraints: &'a Constraints,
+    scorer: Scorer,
+    /// BDeu can go on rising with tables far larger than the data.
+    max_cells: usize,
+    children: Vec<Child>,
+    work: AtomicU64,
+}
+
+impl Family {
+    fn new(parents: Vec<u32>, score: Points) -> Self {
+        Self { parents, score, larger: OnceLock::new(), smaller: OnceLock::new() }
+    }
+}
+
+impl<'a> Families<'a> {
+    pub fn new(columns: &'a Columns, constraints: &'a Constraints, criterion: Criterion) -> Self {
+        let mut this = Self {
+            columns,
+            constraints,
+            scorer: Scorer::new(criterion, columns.total, columns.unit),
+            max_cells: (2 * (columns.total / columns.unit) as usize).clamp(1 << 8, 1 << 20),
+            children: Vec::new(),
+            work: AtomicU64::new(0),
+        };
+        let children = (0..columns.variables() as u32).into_par_iter().map(|v| this.child(v));
+        this.children = children.collect();
+        this
+    }
+
+    pub fn variables(&self) -> usize {
+        self.children.len()
+    }
+
+    /// The rows and cells that have been visited.
+    pub fn work(&self) -> u64 {
+        self.work.load(Relaxed)
+    }
+
+    pub fn is_candidate(&self, parent: u32, child: u32) -> bool {
+        self.children[child as usize].candidates.binary_search(&parent).is_ok()
+    }
+
+    pub fn best(&self, child: u32, allowed: impl Fn(u32) -> bool) -> &Family {
+        self.climb(child, &self.children[child as usize].least, allowed)
+    }
+
+    /// Adds allowed parents and drops others while that raises the score.
+    pub fn climb<'f>(
+        &self,
+        child: u32,
+        mut family: &'f Family,
+        allowed: impl Fn(u32) -> bool,
+    ) -> &'f Family {
+        loop {
+            let steps = family.larger.get_or_init(|| {
+                let candidates = &self.children[child as usize].candidates;
+                improving(self.additions(child, &family.parents, candidates), family.score)
+            });
+            if let Some(step) = steps.iter().find(|step| step.added.iter().all(|&p| allowed(p))) {
+                let parents = || [&family.parents, &step.added[..]].concat();
+                family =
+                    step.family.get_or_init(|| self.intern(child, parents(), Some(step.score)));
+            } else if let Some(smaller) = family.smaller.get_or_init(|| {
+                let best = self.without_one(child, &family.parents).max_by_key(|f| f.score);
+                best.filter(|smaller| smaller.score > family.score)
+            }) {
+                family = smaller;
+            } else {
+                return family;
+            }
+        }
+    }
+
+    /// The families that lack one of `parents` that is not required.
+    pub fn without_one(&self, child: u32, parents: &[u32]) -> impl Iterator<Item = Arc<Family>> {
+        let optional = parents.iter().filter(move |&&p| !self.constraints.requires(p, child));
+        optional.map(move |gone| {
+            self.intern(child, parents.iter().copied().filter(|p| p != gone).collect(), None)
+        })
+    }
+
+    /// The one shared family of these parents. It is scored unless `score` is given.
+    pub fn intern(&self, child: u32, mut parents: Vec<u32>, score: Option<Points>) -> Arc<Family> {
+        parents.sort_unstable();
+        parents.dedup();
+        let mut known = self.children[child as usize].known.lock().expect("no holder panics");
+        Arc::clone(known.entry(parents).or_insert_with_key(|parents| {
+            let score = score.unwrap_or_else(|| self.score(child, parents));
+            Arc::new(Family::new(parents.clone(), score))
+        }))
+    }
+
+    fn score(&self, child: u32, parents: &[u32]) -> Points {
+        self.scorer
+            .of_family(&self.columns.count(parents, child).counts, self.columns.states(child))
+    }
+
+    /// Scores `parents` with each of `others` that there is room for.
+    fn additions(&self, child: u32, parents: &[u32], others: &[u32]) -> Vec<([u32; 2], Points)> {
+        if parents.len() >= self.constraints.max_parents {
+            return Vec::new();
+        }
+        let (counted, states) = (self.columns.count(parents, child), self.columns.states(child));
+        let score = self.scorer.of_family(&counted.counts, states);
+        let fits = |&&other: &&u32| {
+            let size = counted.counts.len() * self.columns.states(other);
+            !parents.contains(&other)
+                && size <= self.max_cells
+                && self.scorer.ceiling(size, states) > score
+        };
+        let mut counts = Vec::new();
+        let scored = others.iter().filter(fits).map(|&other| {
+            counted.with(other, &mut counts);
+            self.work.fetch_add((self.columns.distinct_rows() + 8 * counts.len()) as u64, Relaxed);
+            ([other; 2], self.scorer.of_family(&counts, states))
+        });
+        scored.collect()
+    }
+
+    fn child(&self, child: u32) -> Child {
+        let required = &self.constraints.required.0[child as usize];
+        let least = Family::new(required.clone(), self.score(child, required));
+        let others = (0..self.columns.variables() as u32).filter(|&other| {
+            other != child
+                && self.columns.states(other) > 1
+                && !self.constraints.forbids(other, child)
+        });
+        let mut steps = self.additions(child, required, &Vec::from_iter(others));
+        steps.sort_by_key(|&(_, score)| Reverse(score));
+        steps.truncate(MAX_CANDIDATES);
+        let mut candidates = Vec::from_iter(steps.iter().map(|(added, _)| added[0]));
+
+        // Single steps never reach two parents that only tell together, as in an exclusive or.
+        let affordable = WORK_FOR_PAIRS / (self.columns.variables() * self.columns.distinct_rows());
+        let useless = &candidates[steps.partition_point(|&(_, score)| score > least.score)..];
+        for (place, &first) in useless.iter().enumerate().take(affordable.isqrt()).skip(1) {
+            let pairs =
+                self.additions(child, &[required, &[first][..]].concat(), &useless[..place]);
+            steps.extend(pairs.into_iter().map(|([second, _], score)| ([first, second], score)));
+        }
+        least.larger.get_or_init(|| improving(steps, least.score));
+        candidates.sort_unstable();
+        let least = Arc::new(least);
+        let known = Mutex::new(HashMap::from_iter([(required.clone(), Arc::clone(&least))]));
+        Child { candidates, least, known }
+    }
+}
+
+/// The steps that beat `present`, best first.
+fn improving(mut steps: Vec<([u32; 2], Points)>, present: Points) -> Vec<Step> {
+    steps.retain(|&(_, score)| score > present);
+    steps.sort_by_key(|&(_, score)| Reverse(score));
+    steps.iter().map(|&(added, score)| Step { added, score, family: OnceLock::new() }).collect()
+}

@@ -1,0 +1,45 @@
+//! The tree of the highest likelihood: the spanning tree with the most mutual information (Chow and
+//! Liu, 1968).
+
+use std::cmp::Reverse;
+
+use rayon::prelude::*;
+use sp_oracles::petgraph::algo::min_spanning_tree;
+use sp_oracles::petgraph::data::FromElements;
+use sp_oracles::petgraph::graph::UnGraph;
+use sp_oracles::petgraph::visit::{DfsEvent, depth_first_search};
+
+use super::columns::Columns;
+use super::criterion::Scorer;
+use super::{Criterion, Dag};
+
+/// Pairs with larger tables than this are not joined.
+const MAX_CELLS: usize = 1 << 22;
+
+/// Arcs point away from the first variable.
+pub(super) fn chow_liu(columns: &Columns) -> Dag {
+    let scorer = Scorer::new(Criterion::Bic, columns.total, columns.unit);
+    let variables = columns.variables() as u32;
+    let edges_below = |b: u32| {
+        let (alone, states, mut joint) = (columns.count(&[], b), columns.states(b), Vec::new());
+        let independent = scorer.fit(&alone.counts, states);
+        Vec::from_iter((0..b).filter(|&a| columns.states(a) * states <= MAX_CELLS).map(|a| {
+            alone.with(a, &mut joint);
+            (a, b, scorer.fit(&joint, states) - independent)
+        }))
+    };
+    let edges: Vec<_> = (0..variables).into_par_iter().flat_map_iter(edges_below).collect();
+    let mut graph = UnGraph::<(), Reverse<i64>>::default();
+    (0..variables).for_each(|_| _ = graph.add_node(()));
+    for (a, b, information) in edges {
+        graph.add_edge(a.into(), b.into(), Reverse(information));
+    }
+    let tree = UnGraph::<(), Reverse<i64>>::from_elements(min_spanning_tree(&graph));
+    let mut dag = Dag::empty(columns.variables());
+    depth_first_search(&tree, tree.node_indices(), |event| {
+        if let DfsEvent::TreeEdge(parent, child) = event {
+            dag.0[child.index()].push(parent.index() as u32);
+        }
+    });
+    dag
+}

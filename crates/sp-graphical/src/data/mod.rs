@@ -1,0 +1,137 @@
+//! Rows of discrete values, holes included.
+
+mod binding;
+mod read;
+mod source;
+mod spelling;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use sp_io::{Error, Result, quoted};
+use sp_oracles::factor_graph::UNKNOWN;
+
+pub(crate) use self::binding::Binding;
+pub use self::source::Source;
+pub(crate) use self::spelling::Names;
+use crate::Variable;
+
+/// The most states that a column may have.
+pub const MAX_STATES: usize = 10_000;
+
+/// A table of states. A cell is the place of a state among its variable's, or [`UNKNOWN`].
+///
+/// ```
+/// use sp_graphical::Data;
+/// use sp_io::Input;
+///
+/// let data = Data::read(Input::text("days", "sky,wet\nrain,yes\nclear,\n"), &sp_core::Silent)?;
+/// assert_eq!(data.variables()[0].states, ["clear", "rain"]);
+/// assert_eq!((data.len(), data.holes(), data.row(0)), (2, 1, &[1, 0][..]));
+/// # Ok::<(), sp_io::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Data {
+    variables: Vec<Variable>,
+    cells: Vec<u32>,
+    /// The file, and each row's line in it.
+    origin: Option<(PathBuf, Vec<u64>)>,
+}
+
+impl Data {
+    /// `cells` holds row after row, with a cell for each variable.
+    pub fn new(variables: Vec<Variable>, cells: Vec<u32>) -> Result<Self> {
+        if variables.is_empty() || !cells.len().is_multiple_of(variables.len()) {
+            return Err(Error::new("data needs a variable, and a cell for each in every row"));
+        }
+        let mut names = HashSet::new();
+        for variable @ Variable { name, states } in &variables {
+            variable.check()?;
+            let fault = if !names.insert(name) {
+                "is named twice".into()
+            } else if states.len() > MAX_STATES {
+                format!("has over {MAX_STATES} states")
+            } else {
+                continue;
+            };
+            return Err(Error::new(format!("the variable {} {fault}", quoted(name))));
+        }
+        for (place, (&cell, variable)) in cells.iter().zip(variables.iter().cycle()).enumerate() {
+            if cell != UNKNOWN && cell as usize >= variable.states.len() {
+                let (row, name) = (place / variables.len() + 1, quoted(&variable.name));
+                return Err(Error::new(format!("row {row}: {name} has no state number {cell}")));
+            }
+        }
+        Ok(Self { variables, cells, origin: None })
+    }
+
+    /// One for each column.
+    pub fn variables(&self) -> &[Variable] {
+        &self.variables
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.cells.len() / self.variables.len()
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.cells.is_empty()
+    }
+
+    /// The cells of a row.
+    ///
+    /// # Panics
+    /// If there is no such row.
+    pub fn row(&self, row: usize) -> &[u32] {
+        &self.cells[row * self.variables.len()..][..self.variables.len()]
+    }
+
+    /// All rows, in order.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = &[u32]> {
+        self.cells.chunks_exact(self.variables.len())
+    }
+
+    /// The number of unknown cells.
+    pub fn holes(&self) -> usize {
+        self.cells.iter().filter(|&&cell| cell == UNKNOWN).count()
+    }
+
+    /// Each different row once, in order of first appearance, with how often it occurs.
+    pub fn distinct(&self) -> Vec<(&[u32], u32)> {
+        let mut places = foldhash::HashMap::default();
+        let mut distinct = Vec::new();
+        for row in self.rows() {
+            let place = *places.entry(row).or_insert_with(|| {
+                distinct.push((row, 0));
+                distinct.len() - 1
+            });
+            distinct[place].1 += 1;
+        }
+        distinct
+    }
+
+    /// The variables that no row shows.
+    pub fn hidden(&self) -> Vec<u32> {
+        let is_hidden = |&v: &u32| self.rows().all(|row| row[v as usize] == UNKNOWN);
+        (0..self.variables.len() as u32).filter(is_hidden).collect()
+    }
+
+    /// Points an error at a row's line, or names the row if it comes from no file.
+    pub(crate) fn at(&self, row: usize, error: Error) -> Error {
+        match &self.origin {
+            Some((file, lines)) => error.at(file, lines[row]),
+            None => error.in_file(format!("row {}", row + 1)),
+        }
+    }
+
+    /// Fails unless these rows are coded as a net of `variables` codes them.
+    pub(crate) fn check_is_over(&self, variables: &[Variable]) -> Result<()> {
+        if self.variables == variables {
+            return Ok(());
+        }
+        Err(Error::new("the data has other variables or states than the net")
+            .with_help("read it with `Data::read_for`, which matches them by name"))
+    }
+}

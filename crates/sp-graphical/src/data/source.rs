@@ -1,0 +1,62 @@
+//! A file of rows, and what the user says about it.
+
+use sp_io::table::{Table, TableOptions};
+use sp_io::{Encoding, Error, Input, Result};
+
+use crate::Variable;
+
+/// A table of states. Any path or [`Input`] converts into one.
+#[derive(Debug, Clone)]
+pub struct Source {
+    input: Input,
+    pub(crate) table: TableOptions,
+    ignored: Vec<String>,
+    pub(super) declared: Vec<Variable>,
+}
+
+impl<I: Into<Input>> From<I> for Source {
+    fn from(input: I) -> Self {
+        let table = TableOptions::new();
+        Self { input: input.into(), table, ignored: Vec::new(), declared: Vec::new() }
+    }
+}
+
+impl Source {
+    /// See [`Input::encoding`].
+    pub fn encoding(self, encoding: Encoding) -> Self {
+        Self { input: self.input.encoding(encoding), ..self }
+    }
+
+    /// How the table is written: its header, separator and tokens for missing values.
+    pub fn table(self, table: TableOptions) -> Self {
+        Self { table, ..self }
+    }
+
+    /// Leaves a column out.
+    pub fn ignore(mut self, column: impl Into<String>) -> Self {
+        self.ignored.push(column.into());
+        self
+    }
+
+    /// Gives a column its states, seen or not. Without such a column the variable is hidden.
+    pub fn declare(mut self, variable: Variable) -> Self {
+        self.declared.push(variable);
+        self
+    }
+
+    pub(crate) fn open(&self, expected: &[Variable]) -> Result<Table> {
+        let names = expected.iter().map(|variable| variable.name.as_str());
+        let table = self.table.clone().expect(names).open(self.input.lines()?)?;
+        if table.columns().is_empty() {
+            return Err(Error::new("this file has no rows").in_file(table.name()));
+        }
+        Ok(table)
+    }
+
+    /// The places of the columns that are not ignored.
+    pub(super) fn columns_of(&self, table: &Table) -> Result<Vec<usize>> {
+        let ignored = self.ignored.iter().map(|name| table.column(name));
+        let ignored = ignored.collect::<Result<Vec<_>>>()?;
+        Ok((0..table.columns().len()).filter(|column| !ignored.contains(column)).collect())
+    }
+}
