@@ -5,6 +5,7 @@
 
 mod align;
 mod classify;
+mod graphical;
 mod inspect;
 mod options;
 mod progress;
@@ -37,6 +38,12 @@ enum Command {
     /// Give each row of a table one label, or a set of labels
     #[command(subcommand)]
     Classify(Box<classify::Command>),
+    /// Bayes nets: learn one from a table, then score, sample and impute rows
+    #[command(subcommand)]
+    Bn(graphical::Bn),
+    /// Markov nets: the same, with no direction on the edges
+    #[command(subcommand)]
+    Mrf(graphical::Mrf),
     /// Train, predict and score on a small embedded data set
     Demo {
         /// The task to show [default: every task]
@@ -60,6 +67,8 @@ enum Task {
     Tag,
     /// Classification
     Classify,
+    /// Bayes nets
+    Bn,
 }
 
 impl Task {
@@ -68,6 +77,7 @@ impl Task {
             Self::Align => align::demo(out),
             Self::Tag => tag::demo(out),
             Self::Classify => classify::demo(out),
+            Self::Bn => graphical::demo(out),
         }
     }
 
@@ -76,6 +86,7 @@ impl Task {
             Self::Align => align::describe(file),
             Self::Tag => tag::describe(file),
             Self::Classify => classify::describe(file),
+            Self::Bn => Err(sp_io::Error::new("a Bayes net is kept as BIF, not in a model file")),
         }
     }
 }
@@ -110,6 +121,8 @@ fn run(command: Command) -> Result<(), Failure> {
         Command::Align(command) => command.run()?,
         Command::Tag(command) => command.run()?,
         Command::Classify(command) => command.run()?,
+        Command::Bn(command) => command.run()?,
+        Command::Mrf(command) => command.run()?,
         Command::Demo { task } => demo(task)?,
         Command::Inspect(inspect) => inspect.run()?,
         Command::Completions { shell } => completions(shell)?,

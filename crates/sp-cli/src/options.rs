@@ -14,6 +14,30 @@ pub struct TextOptions {
 }
 
 #[derive(Args)]
+pub struct TableLayout {
+    /// The character between a table's cells, or `tab` [default: found out]
+    #[arg(long, value_name = "CHAR", value_parser = separator)]
+    pub separator: Option<u8>,
+    /// The table's first row is data, and its columns are named 0, 1, …
+    #[arg(long)]
+    pub no_header: bool,
+    /// Skip so many lines above the table
+    #[arg(long, value_name = "N")]
+    pub skip_lines: Option<usize>,
+    /// Read cells with this text as empty ones, such as NA; may be repeated
+    #[arg(long, value_name = "TOKEN", allow_negative_numbers = true)]
+    pub missing: Vec<String>,
+}
+
+fn separator(text: &str) -> Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        &[byte] => Ok(byte),
+        _ => Err("expected one ASCII character, or `tab`"),
+    }
+}
+
+#[derive(Args)]
 pub struct OutOption {
     /// Write the result to this file, whole or not at all [default: standard output]
     #[arg(long, short, value_name = "FILE", default_value = "-", hide_default_value = true)]
@@ -23,6 +47,10 @@ pub struct OutOption {
 impl OutOption {
     pub fn is_stdout(&self) -> bool {
         self.out == Path::new("-")
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.out
     }
 
     /// Opens the output, unless it is one of `inputs`.
@@ -68,4 +96,28 @@ pub fn moderate(text: &str) -> Result<f64, String> {
 /// Parses an option's value that must be a whole number above zero.
 pub fn count(text: &str) -> Result<usize, String> {
     text.parse().map(NonZeroUsize::get).map_err(|_| "expected a whole number above 0".into())
+}
+
+#[derive(Args)]
+pub struct MemoryOption {
+    /// The memory that exact inference may take; past it the answer is approximate [default: 2GB]
+    #[arg(long, value_name = "SIZE", value_parser = bytes)]
+    max_memory: Option<u64>,
+}
+
+impl MemoryOption {
+    pub fn bytes(&self) -> u64 {
+        self.max_memory.unwrap_or(sp_graphical::DEFAULT_MAX_MEMORY)
+    }
+}
+
+/// Parses `500MB`, `4G`, `1.5GiB` or a number of bytes.
+fn bytes(text: &str) -> Result<u64, &'static str> {
+    let (fault, text) = ("expected a size, such as 500MB or 4GB", text.to_ascii_lowercase());
+    let text = text.trim_end_matches('b');
+    let (text, base) = text.strip_suffix('i').map_or((text, 1000.0), |text| (text, 1024.0_f64));
+    let in_unit = |(unit, power)| Some((text.strip_suffix(unit)?, power));
+    let (number, power) = "kmgt".chars().zip(1..).find_map(in_unit).unwrap_or((text, 0));
+    let number = number.trim().parse().ok().filter(|number: &f64| *number >= 0.0);
+    Ok((number.ok_or(fault)? * base.powi(power)) as u64)
 }

@@ -22,3 +22,15 @@ pub fn figures(out: &mut Output, figures: &[(&str, f64)], json: bool) -> Result<
         ),
     )
 }
+
+/// Named values: one JSON object, or a table in which fractions have six decimals at most.
+pub fn facts(out: &mut Output, facts: &[(&str, serde_json::Value)], json: bool) -> Result<()> {
+    if json {
+        return writeln!(out, "{}", serde_json::Value::from_iter(facts.iter().cloned()));
+    }
+    let shown = |value: &serde_json::Value| match value.as_f64() {
+        Some(number) => ((number * 1e6).round() / 1e6).to_string(),
+        None => value.to_string(),
+    };
+    table(out, &Vec::from_iter(facts.iter().map(|(name, value)| (name, shown(value)))))
+}

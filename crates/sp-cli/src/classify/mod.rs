@@ -15,7 +15,7 @@ use sp_tasks::classify::{Classifier, Format, Source};
 pub use self::demo::demo;
 use crate::Failure;
 use crate::inspect::Contents;
-use crate::options::TextOptions;
+use crate::options::{TableLayout, TextOptions};
 use crate::training::set;
 
 #[derive(Subcommand)]
@@ -46,18 +46,8 @@ pub fn describe(file: &ModelFile) -> Result<Contents> {
 /// How a file of rows is written.
 #[derive(Args)]
 struct FileOptions {
-    /// The character between a table's cells, or `tab` [default: found out]
-    #[arg(long, value_name = "CHAR", value_parser = separator)]
-    separator: Option<u8>,
-    /// The table's first row is data, and its columns are named 0, 1, …
-    #[arg(long)]
-    no_header: bool,
-    /// Skip so many lines above the table
-    #[arg(long, value_name = "N")]
-    skip_lines: Option<usize>,
-    /// Read cells with this text as empty ones, such as NA; may be repeated
-    #[arg(long, value_name = "TOKEN", allow_negative_numbers = true)]
-    missing: Vec<String>,
+    #[command(flatten)]
+    layout: TableLayout,
     /// What stands before the fraction of a table's numbers [default: found out]
     #[arg(long, value_name = "MARK")]
     decimal: Option<Decimal>,
@@ -71,14 +61,6 @@ enum Decimal {
     Comma,
 }
 
-fn separator(text: &str) -> Result<u8, &'static str> {
-    match text.as_bytes() {
-        b"tab" | b"\\t" => Ok(b'\t'),
-        &[byte] => Ok(byte),
-        _ => Err("expected one ASCII character, or `tab`"),
-    }
-}
-
 impl FileOptions {
     fn source(&self, path: &Path) -> Source {
         let mark = self.decimal.map(|decimal| match decimal {
@@ -86,11 +68,11 @@ impl FileOptions {
             Decimal::Comma => DecimalMark::Comma,
         });
         let mut source = Source::from(path).encoding(self.text.encoding);
-        source = set(source, self.separator, Source::separator);
-        source = set(source, self.skip_lines, Source::skip_lines);
+        source = set(source, self.layout.separator, Source::separator);
+        source = set(source, self.layout.skip_lines, Source::skip_lines);
         source = set(source, mark, Source::decimal);
-        source = self.missing.iter().fold(source, Source::missing);
-        if self.no_header { source.no_header() } else { source }
+        source = self.layout.missing.iter().fold(source, Source::missing);
+        if self.layout.no_header { source.no_header() } else { source }
     }
 }
 

@@ -1,0 +1,81 @@
+//! The options that describe a table of states.
+
+use std::path::Path;
+
+use clap::Args;
+use sp_core::Progress;
+use sp_graphical::{Data, MAX_STATES, Source, Variable};
+use sp_io::Result;
+use sp_io::table::TableOptions;
+
+use crate::options::{TableLayout, TextOptions};
+use crate::training::set;
+
+/// How a table is written.
+#[derive(Args)]
+pub struct TableFile {
+    #[command(flatten)]
+    layout: TableLayout,
+    #[command(flatten)]
+    text: TextOptions,
+}
+
+/// For a table that a net is fitted to.
+#[derive(Args)]
+pub struct DataOptions {
+    /// Leave a column out; may be repeated
+    #[arg(long, value_name = "COLUMN")]
+    ignore: Vec<String>,
+    /// A column's states, also those that these rows lack; may be repeated
+    #[arg(long, value_name = "COLUMN=A,B,…", value_parser = states)]
+    states: Vec<Variable>,
+    /// Add a variable of K states that no row shows; may be repeated
+    #[arg(long, value_name = "NAME=K", value_parser = hidden)]
+    hidden: Vec<Variable>,
+    #[command(flatten)]
+    file: TableFile,
+}
+
+fn states(text: &str) -> Result<Variable, &'static str> {
+    let fault = "expected a column and its states, such as size=small,large";
+    let (name, states) = text.split_once('=').ok_or(fault)?;
+    let states = Vec::from_iter(states.split(',').map(str::trim));
+    let is_whole = !name.trim().is_empty() && !states.contains(&"");
+    is_whole.then(|| Variable::new(name.trim(), states)).ok_or(fault)
+}
+
+fn hidden(text: &str) -> Result<Variable, String> {
+    let (name, count) = text.rsplit_once('=').unwrap_or_default();
+    match count.trim().parse() {
+        Ok(count @ 2..=MAX_STATES) if !name.trim().is_empty() => {
+            Ok(Variable::new(name.trim(), (0..count).map(|state| state.to_string())))
+        }
+        _ => Err(format!("expected a name and from 2 to {MAX_STATES} states, such as kind=3")),
+    }
+}
+
+impl TableFile {
+    pub fn source(&self, path: &Path) -> Source {
+        let TableLayout { separator, no_header, skip_lines, missing } = &self.layout;
+        let mut table = TableOptions::new().skip_lines(skip_lines.unwrap_or(0));
+        table = set(table, *separator, TableOptions::separator);
+        table = missing.iter().fold(table, TableOptions::missing);
+        table = if *no_header { table.no_header() } else { table };
+        Source::from(path).encoding(self.text.encoding).table(table)
+    }
+}
+
+impl DataOptions {
+    pub fn read(&self, path: &Path, progress: &dyn Progress) -> Result<Data> {
+        Data::read(self.source(path), progress)
+    }
+
+    pub fn source(&self, path: &Path) -> Source {
+        let source = self.ignore.iter().fold(self.file.source(path), Source::ignore);
+        self.states.iter().chain(&self.hidden).cloned().fold(source, Source::declare)
+    }
+
+    pub fn declares_states(&self) -> bool {
+        !self.states.is_empty() || !self.hidden.is_empty()
+    }
+}

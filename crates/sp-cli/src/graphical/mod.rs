@@ -1,0 +1,44 @@
+//! `sp bn` and `sp mrf`.
+
+mod bn_fit;
+mod data;
+mod demo;
+mod verbs;
+
+use clap::Subcommand;
+
+pub use self::data::DataOptions;
+pub use self::demo::demo;
+use self::verbs::Verb;
+use crate::Failure;
+
+#[derive(Subcommand)]
+pub enum Bn {
+    /// Learn a Bayes net from a table of states, which may have holes
+    Fit(Box<bn_fit::Fit>),
+    #[command(flatten)]
+    Use(Box<Verb>),
+}
+
+impl Bn {
+    pub fn run(self) -> Result<(), Failure> {
+        match self {
+            Self::Fit(fit) => fit.run(),
+            Self::Use(verb) => Ok(verb.run()?),
+        }
+    }
+}
+
+#[derive(Subcommand)]
+pub enum Mrf {
+    #[command(flatten)]
+    Use(Box<Verb>),
+}
+
+impl Mrf {
+    pub fn run(self) -> Result<(), Failure> {
+        match self {
+            Self::Use(verb) => Ok(verb.run()?),
+        }
+    }
+}

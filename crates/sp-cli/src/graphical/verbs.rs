@@ -1,0 +1,170 @@
+//! What both kinds of net do once they are fitted.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Subcommand, ValueEnum};
+use serde_json::json;
+use sp_graphical::rows::{self, Fill, Options};
+use sp_graphical::{Data, Net, draw};
+use sp_io::{Output, Result};
+
+use super::data::TableFile;
+use crate::options::{MemoryOption, OutOption, ThreadsOption};
+use crate::progress::Bar;
+use crate::report;
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Print the mean log-likelihood of a table's rows
+    Score {
+        #[command(flatten)]
+        table: Rows,
+        #[command(flatten)]
+        files: Files,
+        /// Print each row's log-likelihood, one a line, in place of the mean
+        #[arg(long, conflicts_with = "json")]
+        per_row: bool,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Draw rows from a net, as CSV
+    Sample {
+        #[command(flatten)]
+        files: Files,
+        /// How many rows
+        #[arg(long, value_name = "N")]
+        rows: usize,
+        /// Leave out the line of names
+        #[arg(long)]
+        no_header: bool,
+        /// The seed of the draws
+        #[arg(long, value_name = "N", default_value_t = 0)]
+        seed: u64,
+        #[command(flatten)]
+        memory: MemoryOption,
+    },
+    /// Print a table with each row's holes filled by their most probable states
+    Impute {
+        #[command(flatten)]
+        table: Rows,
+        #[command(flatten)]
+        files: Files,
+        /// Draw the states from their posterior instead, as for multiple imputation
+        #[arg(long)]
+        random: bool,
+        /// The seed of the draws
+        #[arg(long, value_name = "N", default_value_t = 0)]
+        seed: u64,
+    },
+    /// Write a net's graph as DOT or as an SVG picture
+    Draw {
+        #[command(flatten)]
+        files: Files,
+        /// What to write [default: svg if --out ends in .svg, else dot]
+        #[arg(long)]
+        format: Option<Format>,
+    },
+}
+
+#[derive(Args)]
+pub struct Files {
+    /// The net: BIF, UAI, or a model file that `fit` wrote
+    #[arg(long, short, value_name = "FILE")]
+    model: PathBuf,
+    #[command(flatten)]
+    out: OutOption,
+}
+
+#[derive(Args)]
+pub struct Rows {
+    /// A table whose columns are named after the net's variables; an empty cell is missing
+    data: PathBuf,
+    #[command(flatten)]
+    file: TableFile,
+    #[command(flatten)]
+    memory: MemoryOption,
+    #[command(flatten)]
+    threads: ThreadsOption,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Dot,
+    Svg,
+}
+
+impl Verb {
+    pub fn run(self) -> Result<()> {
+        match self {
+            Self::Score { table, files, per_row, json } => {
+                let ((net, mut out), bar) = (files.open(Some(&table))?, Bar::new());
+                let data = Data::read_for(table.file.source(&table.data), net.variables(), &bar)?;
+                let score = rows::score(&net, &data, options(&table.memory, &bar))?;
+                drop(bar);
+                if per_row {
+                    score.by_row.iter().try_for_each(|log| writeln!(out, "{log}"))?;
+                } else {
+                    let facts = [
+                        ("log_likelihood", json!(score.log_likelihood)),
+                        ("rows", json!(data.len())),
+                        ("exact", json!(score.exact)),
+                    ];
+                    report::facts(&mut out, &facts, json)?;
+                }
+                out.commit()
+            }
+            Self::Sample { files, rows, no_header, seed, memory } => {
+                let ((net, mut out), bar) = (files.open(None)?, Bar::warnings_only());
+                rows::write_sample(
+                    &net,
+                    rows,
+                    !no_header,
+                    &mut out,
+                    options(&memory, &bar).seed(seed),
+                )?;
+                out.commit()
+            }
+            Self::Impute { table, files, random, seed } => {
+                let (net, mut out) = files.open(Some(&table))?;
+                let bar = if files.out.is_stdout() { Bar::warnings_only() } else { Bar::new() };
+                let fill = if random { Fill::Random } else { Fill::MostProbable };
+                let options = options(&table.memory, &bar).seed(seed);
+                rows::impute_table(&net, table.file.source(&table.data), fill, &mut out, options)?;
+                out.commit()
+            }
+            Self::Draw { files, format } => {
+                let format = format.map_or_else(|| format_of(files.out.path()), Ok)?;
+                let (net, mut out) = files.open(None)?;
+                let text = if format == Format::Svg { draw::svg(&net)? } else { draw::dot(&net) };
+                out.write_all(text.as_bytes())?;
+                out.commit()
+            }
+        }
+    }
+}
+
+impl Files {
+    fn open(&self, table: Option<&Rows>) -> Result<(Net, Output)> {
+        table.map_or(Ok(()), |table| table.threads.apply())?;
+        let out =
+            self.out.create(table.map(|table| &table.data).into_iter().chain([&self.model]))?;
+        Ok((Net::load(&self.model)?, out))
+    }
+}
+
+fn options<'a>(memory: &MemoryOption, bar: &'a Bar) -> Options<'a> {
+    Options::new().max_memory(memory.bytes()).progress(bar)
+}
+
+fn format_of(path: &Path) -> Result<Format> {
+    let name = path.to_string_lossy().to_lowercase();
+    match name.trim_end_matches(".gz").rsplit_once('.').map(|(_, ending)| ending) {
+        Some("svg") => Ok(Format::Svg),
+        Some("png" | "jpg" | "jpeg" | "pdf") => {
+            let error = sp_io::Error::new("pictures are written as SVG only").in_file(path);
+            Err(error.with_help("end the name in .svg, or write DOT for Graphviz"))
+        }
+        _ => Ok(Format::Dot),
+    }
+}
