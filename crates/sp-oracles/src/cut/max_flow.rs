@@ -2,26 +2,35 @@
 //!
 //! A node's *excess* is its gain less what has left it: positive while the source can still feed
 //! it, negative while it can still feed the sink. Any flow within the capacities is therefore a
-//! valid start (Kohli and Torr, 2007).
+//! valid start (Kohli and Torr, 2007): the last call's, or a guess. Augmenting paths finish it.
 
+use fearless_simd::{Level, dispatch};
+
+use super::diffusion::{self, Diffusion};
 use super::last_flow::FULL;
 use super::trees::Trees;
-use super::units::{Units, lesser};
-use crate::layout::{Adjacency, Layout, Link, with_adjacency};
+use super::units::Units;
+use crate::layout::{Adjacency, Layout, Link, Shape, with_adjacency};
+
+/// Past this many steps of paths for each node, it pays to gather the small excesses.
+const PATIENCE: u64 = 16;
+/// An excess is small if an edge has room for so many of it.
+const SMALL: f64 = 4.0;
 
 #[derive(Debug, Default)]
 pub(crate) struct MaxFlow {
     flows: Vec<f64>,
     excess: Vec<f64>,
+    diffusion: Diffusion,
     trees: Trees,
 }
 
 /// What the edges can still carry. Capacities are read from the scores, to save memory.
 pub(super) struct Residual<'a> {
-    units: Units,
-    scores: &'a [f64],
+    pub units: Units,
+    pub scores: &'a [f64],
     /// From each edge's first end to its second.
-    flows: &'a mut [f64],
+    pub flows: &'a mut [f64],
     pub excess: &'a mut [f64],
 }
 
@@ -60,14 +69,14 @@ impl Residual<'_> {
     fn gather(&mut self, graph: &impl Adjacency) {
         for node in (0..graph.num_nodes()).map(|turn| graph.visit(turn)) {
             let excess = self.excess[node];
-            let (mut widest, mut room) = (None, 0.0);
+            let (mut widest, mut room) = (None, SMALL * excess.abs());
             for link in graph.links(node).filter(|link| link.later) {
                 let here = self.room(link, excess > 0.0);
                 if here > room {
                     (widest, room) = (Some(link), here);
                 }
             }
-            if let Some(link) = widest.filter(|_| lesser(excess.abs() * 2.0, room) < room) {
+            if let Some(link) = widest {
                 self.push(link, true, excess);
                 self.excess[node] = 0.0;
                 self.excess[link.head] += excess;
@@ -92,23 +101,34 @@ impl MaxFlow {
         scores: &[f64],
         shares: Option<&mut Vec<i16>>,
     ) {
+        let units = Units::new(gains, scores, with_adjacency!(layout, graph => graph.max_degree()));
+        self.flows.clear();
+        self.flows.resize(scores.len(), 0.0);
+        self.excess.resize(gains.len(), 0.0);
+        dispatch!(Level::new(), _simd => {
+            self.excess.iter_mut().zip(gains).for_each(|(excess, &gain)| *excess = units.gain(gain))
+        });
+        let mut residual =
+            Residual { units, scores, flows: &mut self.flows, excess: &mut self.excess };
+        let mut sweeps = diffusion::sweeps_needed(&residual);
+        if let Some(shares) = shares.as_ref().filter(|shares| !shares.is_empty()) {
+            with_adjacency!(layout, graph => residual.restore(graph, shares));
+            sweeps = sweeps.div_ceil(3);
+        }
+        match &layout.shape {
+            Shape::Four(grid) => self.diffusion.run(grid, &mut residual, sweeps),
+            Shape::Eight(grid) => self.diffusion.run(grid, &mut residual, sweeps),
+            Shape::Lists(_) => {}
+        }
         with_adjacency!(layout, graph => {
-            let units = Units::new(gains, scores, graph.max_degree());
-            self.flows.clear();
-            self.flows.resize(scores.len(), 0.0);
-            self.excess.clear();
-            self.excess.extend(gains.iter().map(|&gain| units.gain(gain)));
-            let mut residual =
-                Residual { units, scores, flows: &mut self.flows, excess: &mut self.excess };
-            if let Some(shares) = shares.as_ref().filter(|shares| !shares.is_empty()) {
-                residual.restore(graph, shares);
+            if !self.trees.saturate(graph, &mut residual, PATIENCE * gains.len() as u64) {
+                residual.gather(graph);
+                self.trees.saturate(graph, &mut residual, u64::MAX);
             }
-            residual.gather(graph);
-            self.trees.saturate(graph, &mut residual);
-            if let Some(shares) = shares {
-                residual.save(shares);
-            }
-        })
+        });
+        if let Some(shares) = shares {
+            residual.save(shares);
+        }
     }
 
     /// For each node, whether the source still reaches it.

@@ -1,5 +1,6 @@
 //! Two labels on a grid or a graph, where neighbours like to agree: an exact minimum cut.
 
+mod diffusion;
 mod ising;
 mod last_flow;
 pub(crate) mod max_flow;

@@ -36,11 +36,14 @@ pub(super) struct Trees {
     orphans: Vec<u32>,
     /// The number of paths so far.
     time: u32,
+    /// Their total length.
+    steps: u64,
 }
 
 impl Trees {
-    /// Sends flow until no excess reaches a deficit.
-    pub fn saturate(&mut self, graph: &impl Adjacency, residual: &mut Residual) {
+    /// Sends flow until no excess reaches a deficit. Returns `false` if it gave up first, because
+    /// its paths were longer than `patience` in all.
+    pub fn saturate(&mut self, graph: &impl Adjacency, residual: &mut Residual, patience: u64) -> bool {
         self.plant(graph, residual);
         while let Some(node) = self.active.pop_front().map(|node| node as usize) {
             while let Some((node, bridge)) = match self.nodes[node].side {
@@ -49,9 +52,13 @@ impl Trees {
                 Side::Sink => self.grow::<false>(graph, residual, node),
             } {
                 self.augment(graph, residual, node, bridge);
+                if self.steps > patience {
+                    return false;
+                }
             }
             self.nodes[node].is_active = false;
         }
+        true
     }
 
     pub fn source_side(&self) -> impl Iterator<Item = bool> {
@@ -59,18 +66,32 @@ impl Trees {
     }
 
     fn plant(&mut self, graph: &impl Adjacency, residual: &Residual) {
-        self.time = 0;
+        (self.time, self.steps) = (0, 0);
+        self.active.clear();
         self.nodes.clear();
         self.nodes.extend(residual.excess.iter().map(|&excess| {
             let side = if excess < 0.0 { Side::Sink } else { Side::Free };
             let side = if excess > 0.0 { Side::Source } else { side };
             Node { parent: ROOT, stamp: 0, depth: 0, side, is_active: false }
         }));
-        for node in 0..self.nodes.len() {
-            let side = self.nodes[node].side;
-            if side != Side::Free && graph.links(node).any(|l| self.nodes[l.head].side != side) {
-                self.activate(node);
+        graph.for_each_edge(|edge, a, b| {
+            if self.nodes[a].side != self.nodes[b].side {
+                self.activate_end(residual, edge, a, b);
             }
+        });
+    }
+
+    /// Of ends on different sides, activates the source's, or else the sink's, if it can cross.
+    fn activate_end(&mut self, residual: &Residual, edge: usize, a: usize, b: usize) {
+        let (end, outward) = match (self.nodes[a].side, self.nodes[b].side) {
+            (Side::Source, _) => (a, true),
+            (_, Side::Source) => (b, false),
+            (Side::Sink, _) => (a, false),
+            _ => (b, true),
+        };
+        let link = Link { head: b, edge, forward: true, later: true, back: 0 };
+        if residual.room(link, outward) > 0.0 {
+            self.activate(end);
         }
     }
 
@@ -162,8 +183,8 @@ impl Trees {
             if residual.room(link, !SOURCE) == amount {
                 self.orphan(node);
             }
-            residual.push(link, !SOURCE, amount);
-            node = link.head;
+residual.push(link, !SOURCE, amount);
+            (node, self.steps) = (link.head, self.steps + 1);
         }
         residual.excess[node] -= if SOURCE { amount } else { -amount };
         if residual.excess[node] == 0.0 {

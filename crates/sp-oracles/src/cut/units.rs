@@ -10,7 +10,7 @@ use crate::blocks::{LANES, load};
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Units {
     /// No best output would pay this much for a part, or forgo it.
-    limit: f64,
+    pub limit: f64,
     /// Adding this drops what is less than a unit.
     rounder: f64,
 }

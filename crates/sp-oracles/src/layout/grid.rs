@@ -21,6 +21,16 @@ pub(crate) struct Grid<const PORTS: usize> {
     edge_offsets: [isize; PORTS],
 }
 
+/// Consecutive edges whose ends are consecutive too.
+pub(crate) struct Run {
+    pub edges: Range<usize>,
+    /// The column of `first`.
+    pub x: usize,
+    /// The ends of the earliest edge.
+    pub first: usize,
+    pub second: usize,
+}
+
 impl<const PORTS: usize> Grid<PORTS> {
     pub fn new(width: usize, height: usize) -> Self {
         let (width, height) = if width == 0 || height == 0 { (1, 0) } else { (width, height) };
@@ -40,6 +50,24 @@ impl<const PORTS: usize> Grid<PORTS> {
 
     pub fn direction(&self, direction: usize) -> Range<usize> {
         self.starts[direction.min(4)]..self.starts[direction.min(3) + 1]
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn height(&self) -> usize {
+        self.height
+    }
+
+    /// The edges of one direction whose first ends lie in row `y`.
+    #[inline(always)]
+    pub fn run(&self, direction: usize, y: usize) -> Run {
+        let (dx, dy) = STEPS[direction];
+        let (columns, x) = (self.width - dx.unsigned_abs(), usize::from(dx < 0));
+        let (edge, first) = (self.starts[direction] + y * columns, y * self.width + x);
+        let edges = if y + (dy as usize) < self.height { edge..edge + columns } else { 0..0 };
+        Run { edges, x, first, second: first.wrapping_add_signed(self.offsets[2 * direction]) }
     }
 
     #[inline(always)]
@@ -108,13 +136,11 @@ impl<const PORTS: usize> Adjacency for Grid<PORTS> {
 
     #[inline(always)]
     fn for_each_edge(&self, mut visit: impl FnMut(usize, usize, usize)) {
-        for (direction, &(dx, dy)) in STEPS[..PORTS / 2].iter().enumerate() {
-            let (columns, offset) = (self.width - dx.unsigned_abs(), self.offsets[2 * direction]);
-            for y in 0..self.height.saturating_sub(dy as usize) {
-                let edge = self.starts[direction] + y * columns;
-                let first = y * self.width + usize::from(dx < 0);
-                for x in 0..columns {
-                    visit(edge + x, first + x, (first + x).wrapping_add_signed(offset));
+        for direction in 0..PORTS / 2 {
+            for y in 0..self.height {
+                let Run { edges, first, second, .. } = self.run(direction, y);
+                for step in 0..edges.len() {
+                    visit(edges.start + step, first + step, second + step);
                 }
             }
         }

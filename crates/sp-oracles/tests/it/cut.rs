@@ -40,13 +40,19 @@ fn optimum_by_petgraph(layout: &Layout, scores: &[f64]) -> f64 {
     total - dinics(&graph, nodes.into(), (nodes + 1).into()).0 as f64
 }
 
-fn large_layouts() -> [Layout; 3] {
+fn large_layouts() -> [Layout; 5] {
     let mut graph = UnGraph::<(), ()>::default();
     let ends = (1..700_u32).flat_map(|node| [(node, node / 3), (0, node)]);
     graph.extend_with_edges(ends.chain((1..600).map(|node| (node, (node * 7 + 1) % 700))));
     graph.retain_edges(|graph, edge| graph.edge_endpoints(edge).is_some_and(|(a, b)| a != b));
-    let grid = |neighbours| Layout::grid(31, 23, neighbours).unwrap();
-    [grid(Neighbours::Four), grid(Neighbours::Eight), Layout::from_graph(&graph).unwrap()]
+    let grid = |width, height, neighbours| Layout::grid(width, height, neighbours).unwrap();
+    [
+        grid(31, 23, Neighbours::Four),
+        grid(32, 20, Neighbours::Eight),
+        grid(33, 2, Neighbours::Eight),
+        grid(700, 1, Neighbours::Four),
+        Layout::from_graph(&graph).unwrap(),
+    ]
 }
 
 #[test]
