@@ -3,6 +3,7 @@
 mod align;
 mod assignment;
 mod crfsuite;
+mod cuts;
 mod dlib;
 mod python;
 mod tag;
@@ -26,6 +27,8 @@ pub const COMPARISONS: &[Comparison] = &[
     Comparison { name: "align", run: align::beside_eflomal },
     Comparison { name: "align-scale", run: align::on_a_larger_corpus },
     Comparison { name: "assignment", run: assignment::beside_lap_and_scipy },
+    Comparison { name: "cut", run: cuts::beside_pymaxflow },
+    Comparison { name: "expansion", run: cuts::beside_gco },
     Comparison { name: "crfsuite", run: |workspace| crfsuite::compare(workspace, Full) },
     Comparison { name: "dlib", run: |workspace| dlib::compare(workspace, Full) },
 ];

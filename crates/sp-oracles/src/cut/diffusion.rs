@@ -49,7 +49,12 @@ pub(super) fn sweeps_needed(residual: &Residual) -> usize {
 
 impl Diffusion {
     /// Improves the residual's flow, unless the grid is narrower than a vector.
-    pub fn run<const PORTS: usize>(&mut self, grid: &Grid<PORTS>, residual: &mut Residual, sweeps: usize) {
+    pub fn run<const PORTS: usize>(
+        &mut self,
+        grid: &Grid<PORTS>,
+        residual: &mut Residual,
+        sweeps: usize,
+    ) {
         if grid.width() < LANES || sweeps == 0 {
             return;
         }
@@ -97,8 +102,11 @@ impl<const PORTS: usize> Ring<'_, PORTS> {
         let (width, units, scale) = (self.grid.width(), residual.units, self.scale);
         split(&residual.excess[y * width..][..width], 0, excess, |excess| excess * scale);
         for (direction, planes) in edges.chunks_exact_mut(4 * self.half).enumerate() {
-            let (run, (capacities, flows)) = (self.grid.run(direction, y), planes.split_at_mut(2 * self.half));
-            split(&residual.scores[run.edges.clone()], run.x, capacities, |score| units.capacity(score) * scale);
+            let (run, (capacities, flows)) =
+                (self.grid.run(direction, y), planes.split_at_mut(2 * self.half));
+            split(&residual.scores[run.edges.clone()], run.x, capacities, |score| {
+                units.capacity(score) * scale
+            });
             split(&residual.flows[run.edges], run.x, flows, |flow| flow * scale);
         }
     }
@@ -108,12 +116,23 @@ impl<const PORTS: usize> Ring<'_, PORTS> {
         let (half, here, below) = (self.half, self.start(y), self.start(y + 1));
         let directions = if y + 1 < self.grid.height() { PORTS / 2 } else { 1 };
         // For each direction, the far ends of the even columns' edges and of the odd ones'.
-        let far = [[here + half, here + 1], [below, below + half], [below + half, below + 1], [below + half - 1, below]];
+        let far = [
+            [here + half, here + 1],
+            [below, below + half],
+            [below + half, below + 1],
+            [below + half - 1, below],
+        ];
         for (direction, far) in far[..directions].iter().enumerate() {
             for (parity, &far) in far.iter().enumerate() {
                 let near = here + parity * half;
                 let capacities = near + (2 + 4 * direction) * half;
-                relax(simd, values, [near, far, capacities, capacities + 2 * half], half - LANES, overshoot);
+                relax(
+                    simd,
+                    values,
+                    [near, far, capacities, capacities + 2 * half],
+                    half - LANES,
+                    overshoot,
+                );
             }
         }
     }
@@ -129,11 +148,14 @@ impl<const PORTS: usize> Ring<'_, PORTS> {
                 continue;
             }
             let (evens, odds) = planes[2 * self.half..].split_at(self.half);
-            for (pair, (&even, &odd)) in steps.as_chunks_mut().0.iter_mut().zip(evens.iter().zip(odds)) {
+            for (pair, (&even, &odd)) in
+                steps.as_chunks_mut().0.iter_mut().zip(evens.iter().zip(odds))
+            {
                 *pair = [even, odd].map(f64::from);
             }
             let steps = &mut steps[run.x..][..run.edges.len()];
-            let edges = residual.flows[run.edges.clone()].iter_mut().zip(&residual.scores[run.edges]);
+            let edges =
+                residual.flows[run.edges.clone()].iter_mut().zip(&residual.scores[run.edges]);
             for (step, (flow, &score)) in steps.iter_mut().zip(edges) {
                 let capacity = units.capacity(score);
                 let new = lesser(-lesser(-units.round(*step * unscale), capacity), capacity);

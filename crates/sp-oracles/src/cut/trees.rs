@@ -43,7 +43,12 @@ pub(super) struct Trees {
 impl Trees {
     /// Sends flow until no excess reaches a deficit. Returns `false` if it gave up first, because
     /// its paths were longer than `patience` in all.
-    pub fn saturate(&mut self, graph: &impl Adjacency, residual: &mut Residual, patience: u64) -> bool {
+    pub fn saturate(
+        &mut self,
+        graph: &impl Adjacency,
+        residual: &mut Residual,
+        patience: u64,
+    ) -> bool {
         self.plant(graph, residual);
         while let Some(node) = self.active.pop_front().map(|node| node as usize) {
             while let Some((node, bridge)) = match self.nodes[node].side {
@@ -183,7 +188,7 @@ impl Trees {
             if residual.room(link, !SOURCE) == amount {
                 self.orphan(node);
             }
-residual.push(link, !SOURCE, amount);
+            residual.push(link, !SOURCE, amount);
             (node, self.steps) = (link.head, self.steps + 1);
         }
         residual.excess[node] -= if SOURCE { amount } else { -amount };

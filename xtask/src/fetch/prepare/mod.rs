@@ -8,6 +8,7 @@ mod images;
 mod libsvm;
 mod mot;
 mod ocr;
+mod voc;
 mod xlwa;
 
 use std::collections::BTreeMap;
@@ -33,6 +34,7 @@ pub fn recipe(name: &str) -> Result<Recipe> {
         "ocr" => ocr::prepare,
         "scene" => libsvm::scene,
         "uai" => graphical::uai,
+        "voc" => voc::prepare,
         "votes" => graphical::votes,
         "xlwa" => xlwa::prepare,
         _ => bail!("unknown recipe `{name}`\nhelp: add it to {}", file!()),

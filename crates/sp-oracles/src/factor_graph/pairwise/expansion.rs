@@ -85,8 +85,10 @@ impl Expansion {
             for offered in graph.links(node).take(8).map(|link| link.head) {
                 let score = |label: u16| {
                     let apart = graph.links(node).filter(|link| y[link.head] != label);
-                    let ends = apart.flat_map(|link| [label, y[link.head]].map(|end| (link.edge, end)));
-                    let shares = ends.map(|(edge, end)| share(field, &self.shares, edge, end.into()));
+                    let ends =
+                        apart.flat_map(|link| [label, y[link.head]].map(|end| (link.edge, end)));
+                    let shares =
+                        ends.map(|(edge, end)| share(field, &self.shares, edge, end.into()));
                     unaries[field.unary(node, label.into())] + shares.sum::<f64>()
                 };
                 if y[offered] != y[node] && score(y[offered]) > score(y[node]) {
@@ -106,7 +108,9 @@ impl Expansion {
         if field.coupling == Coupling::Potts {
             add_edges(field, label, y, gains, edges, |edge, _| halves[edge]);
         } else {
-            add_edges(field, label, y, gains, edges, |edge, label| share(field, shares, edge, label));
+            add_edges(field, label, y, gains, edges, |edge, label| {
+                share(field, shares, edge, label)
+            });
         }
     }
 
