@@ -6,6 +6,7 @@ pub mod bayes_net;
 mod data;
 pub mod draw;
 mod formats;
+pub mod markov_net;
 mod net;
 pub mod rows;
 

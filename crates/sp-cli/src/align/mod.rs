@@ -19,7 +19,7 @@ use crate::training::set;
 #[derive(Subcommand)]
 pub enum Command {
     /// Train an aligner on sentence pairs, some of them with gold links
-    Train(train::Train),
+    Train(Box<train::Train>),
     /// Print each pair's links, one line for each line read
     Predict(predict::Predict),
     /// Score predicted links against gold ones: aer, precision, recall and f1

@@ -66,6 +66,10 @@ impl TableFile {
 }
 
 impl DataOptions {
+    pub fn encoding(&self) -> sp_io::Encoding {
+        self.file.text.encoding
+    }
+
     pub fn read(&self, path: &Path, progress: &dyn Progress) -> Result<Data> {
         Data::read(self.source(path), progress)
     }

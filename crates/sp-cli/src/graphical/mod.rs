@@ -3,6 +3,7 @@
 mod bn_fit;
 mod data;
 mod demo;
+mod mrf_fit;
 mod verbs;
 
 use clap::Subcommand;
@@ -31,6 +32,8 @@ impl Bn {
 
 #[derive(Subcommand)]
 pub enum Mrf {
+    /// Learn a Markov net from a table of states, which may have holes
+    Fit(Box<mrf_fit::Fit>),
     #[command(flatten)]
     Use(Box<Verb>),
 }
@@ -38,6 +41,7 @@ pub enum Mrf {
 impl Mrf {
     pub fn run(self) -> Result<(), Failure> {
         match self {
+            Self::Fit(fit) => Ok(fit.run()?),
             Self::Use(verb) => Ok(verb.run()?),
         }
     }

@@ -75,7 +75,9 @@ impl TrainOptions {
         let checkpoint = self.checkpoint_path();
         let wrong = if [&self.model, &checkpoint].iter().any(|path| *path == Path::new("-")) {
             Some("--model and --checkpoint need files: standard output carries the report")
-        } else if std::path::absolute(&checkpoint).ok() == std::path::absolute(&self.model).ok() {
+        } else if self.checkpoint.is_some()
+            && std::path::absolute(&checkpoint).ok() == std::path::absolute(&self.model).ok()
+        {
             Some("--checkpoint and --model name the same file")
         } else {
             None

@@ -5,6 +5,7 @@ mod align_inputs;
 mod any_file;
 mod classify;
 mod habits;
+mod mrf;
 mod sandbox;
 mod tag;
 mod tag_inputs;
