@@ -161,7 +161,7 @@ impl<'a> Run<'a> {
         checkpoint.put("fingerprint", self.fingerprint()?);
         checkpoint.put("progress", [self.passes as f64, self.oracles.calls as f64]);
         if let Some(best) = &self.best {
-            checkpoint.put("best", [best.pass as f64, best.error]);
+            checkpoint.put("best", [best.pass as f64]);
             checkpoint.put("best.weights", best.weights.clone());
         }
         self.solver.save(&mut checkpoint);
@@ -188,10 +188,13 @@ impl<'a> Run<'a> {
         mismatch.map_or(Ok(()), |why| Err(Error::Checkpoint(why)))?;
         let [passes, calls] = checkpoint.numbers("progress")?;
         (self.passes, self.oracles.calls) = (passes as usize, calls as u64);
-        if self.watch.patience.is_some() && checkpoint.arrays.contains_key("best") {
-            let ([pass, error], mut weights) =
-                (checkpoint.numbers("best")?, vec![0.0; self.oracles.dim]);
+        if let Some(held_out) = self.watch.patience.and(self.watch.held_out)
+            && checkpoint.arrays.contains_key("best")
+        {
+            let ([pass], mut weights) = (checkpoint.numbers("best")?, vec![0.0; self.oracles.dim]);
             checkpoint.read("best.weights", &mut weights)?;
+            // The held-out examples may be others by now.
+            let error = held_out(&weights)?;
             self.best = Some(Best { pass: pass as usize, error, weights });
         }
         self.solver.load(checkpoint)

@@ -26,10 +26,10 @@ pub struct LearnerOptions {
     #[arg(long, value_name = "T", value_parser = positive, allow_negative_numbers = true)]
     tolerance: Option<f64>,
     /// crf: add S ‖w‖₁ to the objective, which sets many weights to zero
-    #[arg(long, value_name = "S", value_parser = positive, allow_negative_numbers = true)]
+    #[arg(long, value_name = "S", value_parser = penalty, allow_negative_numbers = true)]
     l1: Option<f64>,
     /// ssvm: allow no slack, and fail if the examples cannot be separated
-    #[arg(long, conflicts_with_all = ["lambda", "c"])]
+    #[arg(long, conflicts_with_all = ["lambda", "c", "patience"])]
     hard_margin: bool,
     /// perceptron: the size of each update [default: 1]
     #[arg(long, value_name = "S", value_parser = moderate, allow_negative_numbers = true)]
@@ -115,11 +115,16 @@ enum Lambda {
     Fixed(f64),
 }
 
+/// Whether zero will do is the learner's to say.
+fn penalty(text: &str) -> Result<f64, String> {
+    if text.parse() == Ok(0.0) { Ok(0.0) } else { positive(text) }
+}
+
 fn lambda(text: &str) -> Result<Lambda, String> {
     if text.eq_ignore_ascii_case("auto") {
         return Ok(Lambda::Auto);
     }
-    positive(text).map(Lambda::Fixed).map_err(|expected| expected + ", or `auto`")
+    penalty(text).map(Lambda::Fixed).map_err(|expected| expected + ", or `auto`")
 }
 
 fn spelled(value: &impl ValueEnum) -> String {

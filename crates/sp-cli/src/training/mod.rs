@@ -79,6 +79,8 @@ impl TrainOptions {
             && std::path::absolute(&checkpoint).ok() == std::path::absolute(&self.model).ok()
         {
             Some("--checkpoint and --model name the same file")
+        } else if learners.is_empty() && (self.checkpoint.is_some() || self.resume) {
+            Some("a model that is learned by counting has no checkpoints")
         } else {
             None
         };
@@ -135,7 +137,12 @@ impl Session<'_> {
         }
         let mut out = Output::stdout();
         if options.json {
-            writeln!(out, "{}", serde_json::json!(summary))?;
+            let mut object = serde_json::json!(summary);
+            if summary.passes == 0 {
+                // Counting has no objective.
+                object["objective"].take();
+            }
+            writeln!(out, "{object}")?;
         } else {
             report::table(&mut out, settings)?;
             writeln!(out, "\nWrote {}.", options.model.display())?;

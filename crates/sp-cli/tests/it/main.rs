@@ -9,4 +9,5 @@ mod mrf;
 mod sandbox;
 mod tag;
 mod tag_inputs;
+mod tag_mistakes;
 mod training;

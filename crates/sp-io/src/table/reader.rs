@@ -256,10 +256,14 @@ impl Table {
         if self.held.is_some() {
             return Ok(self.held.take());
         }
+        // In a table of one column, a blank line between rows may be a row of an empty cell.
+        let mut blank = None;
         while let Some(line) = self.splitter.read(&mut self.lines)? {
             if self.splitter.cells().any(|cell| !cell.is_empty()) {
+                self.empty_row = self.empty_row.or(blank.filter(|_| self.columns.len() == 1));
                 return Ok(Some(line));
             }
+            blank.get_or_insert(line);
             if !self.columns.is_empty() && self.splitter.cells().len() > 1 {
                 self.empty_row.get_or_insert(line);
                 if self.keep_empty_rows && self.splitter.cells().len() == self.roles.len() {

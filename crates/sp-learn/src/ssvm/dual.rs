@@ -34,7 +34,7 @@ impl Dual {
             blocks: floors.iter().copied().map(WorkingSet::new).collect(),
             limits: match floors.len() {
                 // A lone block is the whole problem, and nothing else moves the weights.
-                1 => Limits { planes: 400, entries, idle_visits: 50, steps: 20_000, slope: 1e-3 },
+                1 => Limits { planes: 400, entries, idle_visits: 50, steps: 4000, slope: 1e-3 },
                 _ => Limits { planes: 24, entries, idle_visits: 4, steps: 16, slope: 0.05 },
             },
             scratch: Accumulator::new(oracles.dim),

@@ -1,5 +1,7 @@
 //! The hard margin, as a soft one whose λ is lowered until no example wants a slack.
 //!
+//! The last slacks close slowly, so weights that nearly separate are stretched until they do.
+//!
 //! If the examples cannot be separated, the dual finds a mixture of their constraints that asks for
 //! a positive margin along an ever shorter vector. Their ratio bounds the norm of any solution.
 
@@ -8,25 +10,55 @@ use sp_core::{Error, Result, kernels};
 use super::dual_solver::DualSolver;
 use crate::Checkpoint;
 use crate::oracles::{Losses, Oracles, mean};
-use crate::solver::{Pass, Solver};
+use crate::solver::{Pass, Solver, penalty};
 
 /// A slack below this counts as none.
 const MARGIN_TOLERANCE: f64 = 1e-3;
 /// Weights this many times longer than one example needs would only fit noise in the last digits.
 const ABSURD_NORM: f64 = 1e5;
-const PASSES_A_LAMBDA: usize = 10;
+const STRETCHES: [f64; 6] = [1.0, 1.002, 1.01, 1.05, 1.25, 2.0];
 
 pub(super) struct HardMargin {
     soft: DualSolver,
     floors: Vec<f64>,
     /// The norm of the weights that give one typical example its margin; zero until it is known.
     unit_norm: f64,
-    passes_at_lambda: usize,
+    passes_a_check: usize,
+    passes_since_check: usize,
+    /// The shortest weights so far that give every example its margin.
+    separating: Option<Vec<f64>>,
 }
 
 impl HardMargin {
-    pub fn new(soft: DualSolver, oracles: &Oracles) -> Self {
-        Self { soft, floors: oracles.floors.clone(), unit_norm: 0.0, passes_at_lambda: 0 }
+    pub fn new(soft: DualSolver, oracles: &Oracles, passes_a_check: usize) -> Self {
+        let floors = oracles.floors.clone();
+        Self {
+            soft,
+            floors,
+            unit_norm: 0.0,
+            passes_a_check,
+            passes_since_check: 0,
+            separating: None,
+        }
+    }
+
+    fn objective_so_far(&self) -> Option<f64> {
+        self.separating.as_ref().map(|weights| penalty(1.0, weights))
+    }
+
+    /// Looks for shorter separating weights along `weights`.
+    fn stretch(&mut self, weights: &[f64], oracles: &mut Oracles) -> Result<()> {
+        let shortest = self.objective_so_far().unwrap_or(f64::INFINITY);
+        for factor in STRETCHES.into_iter().rev() {
+            let stretched = Vec::from_iter(weights.iter().map(|weight| factor * weight));
+            if penalty(1.0, &stretched) < shortest {
+                if self.violators(&oracles.measure(&stretched)?) > 0 {
+                    break;
+                }
+                self.separating = Some(stretched);
+            }
+        }
+        Ok(())
     }
 
     fn least_norm(&self) -> f64 {
@@ -39,11 +71,6 @@ impl HardMargin {
         let slacks = losses.values.iter().zip(&self.floors).map(|(loss, floor)| loss - floor);
         slacks.filter(|&slack| slack > MARGIN_TOLERANCE).count()
     }
-
-    /// From the soft margin's objective to `‖w‖²/2`, plus the price of any slack that is left.
-    fn rescale(&self, value: f64) -> f64 {
-        (value - mean(&self.floors)) / self.soft.dual.lambda()
-    }
 }
 
 impl Solver for HardMargin {
@@ -54,37 +81,44 @@ impl Solver for HardMargin {
             self.soft.set_lambda(0.1 * squared_gradient / (loss * self.floors.len() as f64));
         }
         let pass = self.soft.pass(oracles)?;
-        self.passes_at_lambda += 1;
-        if !pass.converged && self.passes_at_lambda < PASSES_A_LAMBDA {
+        self.passes_since_check += 1;
+        if !pass.converged && self.passes_since_check < self.passes_a_check {
             return Ok(Pass::default());
         }
-        self.passes_at_lambda = 0;
-        let (violators, least_norm) =
-            (self.violators(&oracles.measure(&self.weights())?), self.least_norm());
-        if violators > 0 && least_norm > ABSURD_NORM * self.unit_norm {
+        self.passes_since_check = 0;
+        let (weights, least_norm) = (self.soft.weights(), self.least_norm());
+        let violators = self.violators(&oracles.measure(&weights)?);
+        self.stretch(&weights, oracles)?;
+        let objective = self.objective_so_far();
+        if objective.is_none() && least_norm > ABSURD_NORM * self.unit_norm {
             return Err(Error::Inseparable { violators, least_norm });
         }
-        let objective = pass.objective.map(|value| self.rescale(value));
+        let gap = objective.zip(self.lower_bound()).map(|(value, bound)| (value, value - bound));
+        let converged = gap.is_some_and(|(value, gap)| gap <= self.soft.tolerance.at(value));
         if violators > 0 && self.soft.dual.is_saturated() {
             self.soft.set_lambda(self.soft.dual.lambda() / 10.0);
         }
-        let note = Some(format!("{violators} examples miss their margin"));
-        Ok(Pass { converged: pass.converged && violators == 0, objective, note })
+        let note = objective.is_none().then(|| format!("{violators} examples miss their margin"));
+        Ok(Pass { converged, objective, note })
     }
 
     fn weights(&self) -> Vec<f64> {
-        self.soft.weights()
+        self.separating.clone().unwrap_or_else(|| self.soft.weights())
     }
 
     fn objective(&self, weights: &[f64], losses: &Losses) -> Result<f64> {
         match self.violators(losses) {
-            0 => Ok(self.rescale(self.soft.objective(weights, losses)?)),
-            violators => Err(Error::Inseparable { violators, least_norm: self.least_norm() }),
+            0 => Ok(penalty(1.0, weights)),
+            violators => Err(Error::Invalid(format!(
+                "the passes ran out while {violators} examples still miss their margin; they cannot be \
+                 separated by weights of norm below {:.3e}, and perhaps not at all: allow more passes, or use a soft margin",
+                self.least_norm()
+            ))),
         }
     }
 
     fn lower_bound(&self) -> Option<f64> {
-        Some(self.rescale(self.soft.dual.value()))
+        Some((self.soft.dual.value() - mean(&self.floors)) / self.soft.dual.lambda())
     }
 
     fn set_lambda(&mut self, _: f64) {}

@@ -58,6 +58,10 @@ pub enum SsvmSolver {
 }
 
 impl SsvmSolver {
+    fn usual_passes(self) -> usize {
+        if matches!(self, Self::OneSlack | Self::BatchSubgradient) { 2000 } else { 200 }
+    }
+
     fn name(self) -> &'static str {
         match self {
             Self::FrankWolfe => "frank-wolfe",
@@ -86,7 +90,8 @@ impl Ssvm {
     }
 
     /// Minimises `‖w‖²/2` among the weights that give every example its margin, to within 0.001.
-    /// There is no λ. If the passes find no such weights, the error is [`Error::Inseparable`].
+    /// There is no λ, and the default cap on passes is five times higher. If there are no such
+    /// weights, the error is [`Error::Inseparable`].
     pub fn hard_margin(self) -> Self {
         Self { hard_margin: true, ..self }
     }
@@ -117,8 +122,8 @@ impl Ssvm {
         self.check()?;
         let oracles = Oracles::new(job, Hinge, self.options.seed())?;
         let kind = self.solver.unwrap_or_default();
-        let one_step = matches!(kind, SsvmSolver::OneSlack | SsvmSolver::BatchSubgradient);
-        let max_passes = match self.options.max_passes(if one_step { 2000 } else { 200 }) {
+        let usual_passes = kind.usual_passes() * if self.hard_margin { 5 } else { 1 };
+        let max_passes = match self.options.max_passes(usual_passes) {
             // On data that can barely be separated, it would never end.
             usize::MAX if self.hard_margin => 20_000,
             passes => passes,
@@ -140,6 +145,10 @@ impl Ssvm {
             SsvmSolver::OneSlack => (Box::new(OneSlack::default()), vec![mean(&oracles.floors)]),
         };
         let solver = DualSolver { dual: Dual::new(oracles, &floors, lambda), method, tolerance };
-        if self.hard_margin { Box::new(HardMargin::new(solver, oracles)) } else { Box::new(solver) }
+        if self.hard_margin {
+            Box::new(HardMargin::new(solver, oracles, kind.usual_passes() / 20))
+        } else {
+            Box::new(solver)
+        }
     }
 }

@@ -89,6 +89,12 @@ fn a_hard_margin_reports_examples_that_cannot_be_separated() {
 }
 
 #[test]
+fn running_out_of_passes_is_no_proof_against_a_hard_margin() {
+    let result = Ssvm::new().hard_margin().max_passes(1).fit(&FREE, &toy::noisy());
+    assert!(result.unwrap_err().to_string().contains("allow more passes"));
+}
+
+#[test]
 fn bad_options_and_features_are_errors() {
     let candidate = |feature| Candidate { features: [feature; 3], price: 1.0 };
     let examples = vec![(vec![candidate(0.0), candidate(1.0)], 0)];

@@ -23,6 +23,7 @@ impl Job<'_> {
     pub fn answer(&self, mut sentence: Sentence, workspace: &mut Workspace) -> Result<String> {
         self.layout.parse(&mut sentence)?;
         self.check_first_field(&sentence)?;
+        self.check_last_column(&sentence)?;
         self.decode(&sentence, workspace).map_err(|error| {
             let error = match error.as_core() {
                 Some(sp_core::Error::Infeasible) => {
@@ -53,6 +54,29 @@ impl Job<'_> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// A CoNLL file that lacks a column would silently have its labels read in that one's place.
+    fn check_last_column(&self, sentence: &Sentence) -> Result<()> {
+        let Tagger { extractor, labels, .. } = self.tagger;
+        if self.layout.format != Format::Conll
+            || !sentence.labels.is_empty()
+            || self.layout.inputs < Some(2)
+        {
+            return Ok(());
+        }
+        let last = || (0..sentence.len()).filter_map(|token| sentence.cells(token).last());
+        let is_new = |cell: &&str| extractor.index.symbols.get(cell) == UNKNOWN;
+        if last().all(|cell| labels.iter().any(|label| label == cell))
+            && last().filter(is_new).count() > 2
+        {
+            return Err(Error::new(
+                "the last column holds labels, where the model reads a feature",
+            )
+            .at(&self.layout.file, sentence.line_of(0))
+            .with_help("give the columns of the training file"));
+        }
+        Ok(())
     }
 
     fn decode(&self, sentence: &Sentence, workspace: &mut Workspace) -> Result<String> {

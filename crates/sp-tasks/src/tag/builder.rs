@@ -210,6 +210,8 @@ fn error(
             [gold.truth(), &y].map(|y| Vec::from_iter(y.iter().map(|&k| names.text(k))));
         scores.add(&gold, &y);
     }
-    let all_spans = names.iter().all(|label| split(label).0 != Role::Plain);
+    // Labels that only the held-out sentences have must not change the measure.
+    let all_spans =
+        names.iter().take(model.features.labels).all(|label| split(label).0 != Role::Plain);
     Ok(1.0 - if all_spans { scores.spans().f1() } else { scores.accuracy() })
 }

@@ -69,9 +69,6 @@ impl Corpus {
             if read > reported {
                 progress.advance(read - std::mem::replace(&mut reported, read));
             }
-            if progress.should_stop() {
-                return Err(sp_core::Error::Interrupted.into());
-            }
             if !source.advance()? {
                 break;
             }

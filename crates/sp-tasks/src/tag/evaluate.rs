@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use sp_io::{counted, quoted};
 
 use super::format::{Reader, Sentences};
-use super::{Format, Scores, Sentence, Source};
+use super::{Field, Format, Scores, Sentence, Source};
 use crate::{Error, Result};
 
 /// Scores `predicted`, which has the gold's format or holds labels alone, one a line.
@@ -14,6 +14,7 @@ pub fn evaluate<'a>(
 ) -> Result<Scores> {
     let (gold, predicted): (Source, Source) = (gold.into(), predicted.into());
     let (is_guessed, is_free) = (gold.format.is_none(), predicted.format.is_none());
+    let names_field = gold.field.is_some();
     let mut gold = gold.open()?;
     let format = predicted.format.unwrap_or(Format::Conll);
     let mut predicted = predicted.format(format).open()?;
@@ -30,18 +31,39 @@ pub fn evaluate<'a>(
         predicted.layout.field = gold.layout.field;
     }
 
-    let mut scores = Scores::default();
+    let is_conllu =
+        |side: &Sentences| side.reader().is_some_and(|r| r.layout.format == Format::Conllu);
+    let guesses_field = !names_field && is_conllu(&gold) && is_conllu(&predicted);
+    let (mut scores, mut other_field) = (Scores::default(), None);
     loop {
         match (gold.advance()?, predicted.advance()?) {
             (true, true) => check_alike(&gold, &predicted)?,
-            (false, false) => return finished(scores, &gold),
+            (false, false) => break,
             (true, false) => return Err(gold.at(0, unpaired("the predictions end"))),
             (false, true) => return Err(predicted.at(0, unpaired("the gold ends"))),
+        }
+        if guesses_field && other_field.is_none() {
+            other_field = differing_field(gold.current(), predicted.current());
         }
         let [gold, predicted] =
             [&gold, &predicted].map(|side| Vec::from_iter(side.current().labels()));
         scores.add(&gold, &predicted);
     }
+    if let Some(name) = other_field.filter(|_| scores.accuracy() == 1.0) {
+        let error = Error::new(format!("the two files agree on upos, and differ in {name}"));
+        return Err(predicted.in_file(error.with_help("name the predicted column with --label")));
+    }
+    finished(scores, &gold)
+}
+
+/// `predict` copies the columns that it does not write, and those would score 100%.
+fn differing_field(gold: &Sentence, predicted: &Sentence) -> Option<&'static str> {
+    let differs = |field: Field| {
+        let column = field.column();
+        (0..gold.len()).any(|t| gold.cells(t).nth(column) != predicted.cells(t).nth(column))
+    };
+    let fields = [(Field::Xpos, "xpos"), (Field::Feats, "feats"), (Field::Deprel, "deprel")];
+    fields.into_iter().find(|(field, _)| differs(*field)).map(|(_, name)| name)
 }
 
 /// Scores one CoNLL file whose last two columns are the gold and the prediction, as conlleval does.

@@ -61,8 +61,9 @@ impl Pairs {
                 .with_help("leave out --all-pairs, or raise --min-count"));
         }
         if weights == 0 {
-            return Err(Error::new("no token has an attribute to learn from")
-                .with_help("put a tab before each attribute, or lower --min-count"));
+            return Err(Error::new("no token has an attribute to learn from").with_help(
+                "lower --min-count; in CRFsuite's format, put a tab before each attribute",
+            ));
         }
         let (mut starts, mut label_of) = (vec![0], Vec::with_capacity(weights + labels * labels));
         for &id in &order {

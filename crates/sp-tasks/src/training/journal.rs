@@ -52,6 +52,10 @@ impl<'a> Journal<'a> {
         Ok(Self { trials: Mutex::new(trials), solver, ..empty })
     }
 
+    pub fn is_kept(&self) -> bool {
+        self.path.is_some()
+    }
+
     pub fn solver(&self) -> Option<&Checkpoint> {
         self.solver.as_ref()
     }

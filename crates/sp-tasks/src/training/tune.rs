@@ -1,7 +1,9 @@
 //! Chooses λ on held-out data, along a warm-started path.
 
+use std::borrow::Borrow;
+
 use rayon::prelude::*;
-use sp_core::{Example, LogLinear, MaxMargin, Model, Progress};
+use sp_core::{Example, LogLinear, MaxMargin, Model, Progress, Weights};
 use sp_io::Result;
 use sp_learn::{Job, Learner, folds};
 
@@ -52,6 +54,17 @@ fn splits<'a, M: Model>(
         .collect()
 }
 
+/// A projection of the gold outputs' features, which tells data sets apart.
+fn fingerprint<M: Model>(plan: &Plan<M>) -> f64 {
+    let direction =
+        Vec::from_iter((0..plan.model.dim()).map(|feature| (feature % 1009 + 1) as f64));
+    let mut projection = Weights::new(&direction).dot();
+    for (x, gold) in plan.examples.iter().chain(plan.dev.into_iter().flatten()) {
+        plan.model.joint_feature(x, gold.borrow(), &mut projection);
+    }
+    projection.value()
+}
+
 impl Training<'_> {
     pub(super) fn chooses_lambda(&self, learner: &Learner) -> bool {
         learner.has_lambda() && (self.auto_lambda || learner.lambda().is_none())
@@ -89,11 +102,12 @@ impl Training<'_> {
             });
             Ok(errors.collect::<sp_core::Result<Vec<_>>>()?.iter().sum::<f64>() / held_out as f64)
         };
-        let (examples, dim) = (plan.examples.len(), plan.model.dim());
+        let (seed, data) =
+            (learner.seed(), if journal.is_kept() { fingerprint(plan) } else { 0.0 });
         let (mut best, mut lowest, mut worse) = (0, f64::INFINITY, 0);
         for (place, candidate) in candidates.iter().enumerate() {
             let lambda = candidate.lambda();
-            let trial = format!("{candidate} {lambda:?} {settings} {examples}/{held_out}/{dim}");
+            let trial = format!("{candidate} {lambda:?} {settings} {seed} {data:e}");
             let error = journal.trial(trial, || measure(lambda))?;
             let at = lambda.map_or(String::new(), |lambda| format!(" at lambda {lambda:.1e}"));
             self.progress.status(&format!("{candidate}{at}: held-out error {error:.4}"));

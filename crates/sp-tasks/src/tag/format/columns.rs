@@ -34,11 +34,17 @@ pub(super) fn is_conllu_token(line: &str) -> bool {
         || after_number.len() < line.len() && after_number.starts_with(['-', '.']))
 }
 
-/// The number of columns of a file with this first token.
-pub(super) fn first_width(line: &str, inputs: Option<usize>) -> usize {
-    let words = line.split_ascii_whitespace().count();
-    let too_many = inputs.is_some_and(|inputs| words > inputs + 1);
-    if too_many && line.contains('\t') { line.split('\t').count() } else { words }
+/// The number of columns of a file with this first token, whose cells may hold spaces between tabs.
+pub(super) fn first_width<'a>(
+    line: &str,
+    inputs: Option<usize>,
+    mut later: impl Iterator<Item = &'a String>,
+) -> usize {
+    let counts = |line: &str| (line.split_ascii_whitespace().count(), line.split('\t').count());
+    let (words, fields) = counts(line);
+    let too_many = inputs.is_some_and(|inputs| words > inputs + 1)
+        || (words > fields && later.any(|line| counts(line.trim_ascii_end()) == (fields, fields)));
+    if too_many && fields > 1 { fields } else { words }
 }
 
 /// Where `part`, a slice of `text`, lies in it.

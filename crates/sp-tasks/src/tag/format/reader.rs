@@ -123,7 +123,7 @@ impl Reader {
                     Format::Crfsuite => true,
                 };
             if is_token && is_conll && self.layout.first_row.is_none() {
-                let width = columns::first_width(text, self.layout.inputs);
+                let width = columns::first_width(text, self.layout.inputs, self.sample.iter());
                 self.layout.first_row = Some((width, self.number));
             }
             self.in_sentence |= is_token;
