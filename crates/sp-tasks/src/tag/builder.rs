@@ -18,7 +18,7 @@ use crate::{Error, Result, Training};
 
 /// λ times the number of sentences, where the user gives neither λ nor development data.
 const CRF_PENALTY: f64 = 0.5;
-const SSVM_PENALTY: f64 = 20.0;
+const SSVM_PENALTY: f64 = 30.0;
 /// Where λ is chosen on held-out data, these multiples of the default are tried.
 const MULTIPLES: [f64; 5] = [10.0, 3.0, 1.0, 0.3, 0.1];
 

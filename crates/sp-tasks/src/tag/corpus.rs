@@ -8,7 +8,7 @@ use sp_io::quoted;
 use super::features::{Attributes, Extractor, Rows, Scorer, Symbols};
 use super::format::Sentences;
 use super::hmm::Hmm;
-use super::{Field, Format, MAX_LABELS, Tagger, Template, spans};
+use super::{Field, Format, MAX_LABELS, Sentence, Tagger, Template, spans};
 use crate::training::Record;
 use crate::{Error, Result};
 
@@ -62,9 +62,9 @@ impl Corpus {
 
         let (labels, sentences) = (Symbols::default(), Vec::new());
         let mut corpus = Self { format, field, extractor, labels, sentences };
-        let mut reported = 0;
+        let (mut reported, mut waiting) = (0, Vec::new());
         loop {
-            corpus.add(&source)?;
+            corpus.add(&source, &mut waiting)?;
             let read = source.reader().map_or(0, |reader| reader.lines.bytes_read());
             if read > reported {
                 progress.advance(read - std::mem::replace(&mut reported, read));
@@ -73,6 +73,8 @@ impl Corpus {
                 break;
             }
         }
+        let late = corpus.extractor.learn_with_lexicon(&waiting);
+        corpus.sentences.iter_mut().zip(late).for_each(|(sentence, found)| sentence.0 = found);
         if format == Format::Conllu && corpus.labels.iter().eq(["_"]) {
             let error = Error::new("the column of labels holds only `_`");
             return Err(source.in_file(error.with_help("name another column with --label")));
@@ -88,7 +90,8 @@ impl Corpus {
         Ok(corpus)
     }
 
-    fn add(&mut self, source: &Sentences) -> Result<()> {
+    /// Where attributes depend on the other sentences' labels, the sentence joins `waiting`.
+    fn add(&mut self, source: &Sentences, waiting: &mut Vec<Sentence>) -> Result<()> {
         source.require_labels()?;
         let sentence = source.current();
         let labels = Vec::from_iter(sentence.labels().map(|label| self.labels.insert(label)));
@@ -97,7 +100,13 @@ impl Corpus {
                 .with_help("the label is the last column; with --format crfsuite, the first");
             return Err(source.at(token, error));
         }
-        let attributes = self.extractor.learn(sentence).map_err(|error| source.at(0, error))?;
+        self.extractor.check(sentence).map_err(|error| source.at(0, error))?;
+        let attributes = if self.extractor.needs_lexicon() {
+            waiting.push(sentence.clone());
+            Attributes::default()
+        } else {
+            self.extractor.learn(sentence)
+        };
         self.sentences.push((attributes, labels));
         Ok(())
     }

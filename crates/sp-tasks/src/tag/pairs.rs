@@ -30,8 +30,8 @@ impl Pairs {
         Self { all_transitions: true, all_states_from: Some(COMMON), ..self }
     }
 
-    /// Lays out the weights, and renumbers the attributes to match: the frequent ones first, and the
-    /// rest in the order of their arrival, in which a pass meets them.
+    /// Lays out the weights, and renumbers the attributes to match. Those with dense rows come first.
+    /// The common ones lie together, and equally rare ones in the order in which a pass meets them.
     pub fn arrange(self, corpus: &mut Corpus) -> Result<Rows> {
         let labels = corpus.labels.len();
         let (counts, mut seen) = labels_of_attributes(corpus);
@@ -47,11 +47,13 @@ impl Pairs {
         }
 
         let kept = (0..counts.len() as u32).filter(|&id| counts[id as usize] >= self.min_count);
-        let (mut order, rare): (Vec<u32>, Vec<u32>) = kept.partition(|&id| {
+        let (mut order, mut rare): (Vec<u32>, Vec<u32>) = kept.partition(|&id| {
             let (count, length) = (counts[id as usize], rows[id as usize].len());
             count * length >= DENSE_USES && length >= DENSE_LENGTH.min(labels)
         });
-        order.sort_by_key(|&id| Reverse(counts[id as usize]));
+        for ids in [&mut order, &mut rare] {
+            ids.sort_by_key(|&id| Reverse(counts[id as usize]));
+        }
         let frequent = order.len().min(MAX_DENSE_NUMBERS / labels);
         order.extend(rare);
 

@@ -48,6 +48,7 @@ impl Tagger {
         let mut file = ModelFile::new(TASK, &header)?;
         file.put_strings("labels", &self.labels);
         file.put_strings("symbols", index.symbols.iter());
+        file.put("lexicon", &index.lexicon);
         file.put("stems", index.stems.entries().as_flattened());
         for (place, group) in index.groups.iter().enumerate() {
             file.put(&format!("group{place}"), group.entries().as_flattened());
@@ -120,6 +121,7 @@ fn read_extractor(
     if (0..).zip(&symbols).any(|(number, symbol)| index.symbols.insert(symbol) != number) {
         return Err(mismatch());
     }
+    index.lexicon = file.get("lexicon")?;
     index.stems = Table::from_entries(file.get("stems")?.as_chunks().0);
     for (place, group) in index.groups.iter_mut().enumerate() {
         let entries: Vec<u32> = file.get(&format!("group{place}"))?;

@@ -39,16 +39,30 @@ fn each_macro_reads_what_it_says() {
     let words = "el Banco de la Nación « de Covid-19 » ( Él".split(' ');
     let labels = (0..words.clone().count()).map(|token| format!("{token:02}"));
     let sentences = vec![Sentence::from_words(words).with_labels(labels).unwrap()];
-    let names =
-        "lower prefix1 suffix3 shape longshape run runfirst runlast runbefore runafter enclosure";
+    let names = "lower prefix1 suffix3 shape longshape run runfirst runlast runbefore runafter enclosure stem capital2-4";
     let rows = names.split(' ').map(|name| {
         let builder = Tagger::builder().template(template(&format!("U%{name}[0,0]")));
         let tagger = builder.fit_hmm(&sentences, &Silent).unwrap();
-        let cells =
-            BTreeSet::from_iter(tagger.state_weights().map(|(cell, token, _)| (token, cell)));
-        format!("{name:10}{}", Vec::from_iter(cells.iter().map(|cell| &cell.1[1..])).join("|"))
+        let mut cells = vec!["-".to_owned(); sentences[0].len()];
+        for (cell, token, _) in tagger.state_weights() {
+            cells[token.parse::<usize>().unwrap()] = cell[1..].into();
+        }
+        format!("{name:11}{}", cells.join("|"))
     });
     insta::assert_snapshot!(Vec::from_iter(rows).join("\n"));
+}
+
+#[test]
+fn a_training_sentence_learns_its_usual_labels_from_the_others() {
+    let data = "Ada B-PER\n\nAda I-PER\n\nBo B-LOC\n\nCy O\n\nCy O\n\nCy B-ORG\n";
+    let builder = Tagger::builder().template(template("U%usual[0,0]"));
+    let file = builder.fit_hmm(text(data), &Silent).unwrap().to_model_file().unwrap();
+    let tagger = Tagger::from_model_file(&file).unwrap();
+    let pairs = BTreeSet::from_iter(tagger.named_weights().into_iter().map(|weight| weight.0));
+    let wanted = ["UO → B-ORG", "UO? → O", "UPER → B-PER", "UPER → I-PER", "U_NEW → B-LOC"];
+    assert_eq!(Vec::from_iter(pairs), wanted);
+    // New text is described by all sentences.
+    assert_eq!(tagger.tag(&Sentence::from_words(["Cy", "Di"])).unwrap(), ["O", "B-LOC"]);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Numbers for strings, and for tuples of strings. No attribute's name is ever built to find it.
 
+use std::ops::Deref;
+
 use foldhash::HashMap;
 use string_interner::backend::StringBackend;
 use string_interner::symbol::SymbolU32;
@@ -47,6 +49,8 @@ pub(super) type Key = [u32; 2];
 
 /// Stands first in the key of a single symbol.
 pub(super) const ALONE: u32 = UNKNOWN - 1;
+/// What a macro gives where it does not apply. Its rule then makes no attribute.
+pub(super) const NOTHING: u32 = UNKNOWN - 2;
 /// Symbols come in the order of their arrival, so those below this are most of any text.
 const DIRECT: u32 = 1 << 15;
 
@@ -118,6 +122,8 @@ impl Table {
 pub(in crate::tag) struct Index {
     /// Cells or, with no template, the attributes themselves.
     pub symbols: Symbols,
+    /// For each word's symbol, that of its usual label.
+    pub lexicon: Vec<u32>,
     /// The beginnings of tuples of three symbols or more.
     pub stems: Table,
     pub stem_count: u32,
@@ -128,7 +134,7 @@ pub(in crate::tag) struct Index {
 }
 
 /// An index that grows (`&mut Index`) or that answers [`UNKNOWN`] (`&Index`).
-pub(super) trait Lookup {
+pub(super) trait Lookup: Deref<Target = Index> {
     fn symbol(&mut self, text: &str) -> u32;
     fn stem(&mut self, key: Key) -> u32;
     fn attribute(&mut self, group: usize, key: Key) -> u32;

@@ -6,7 +6,9 @@ mod encoded;
 mod extractor;
 mod index;
 mod kernels;
+mod lexicon;
 mod pass;
+mod plan;
 mod rows;
 mod template;
 #[cfg(test)]

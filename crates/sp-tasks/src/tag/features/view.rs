@@ -1,6 +1,11 @@
 //! What a template's macro takes from a cell.
 
 use super::context::{OfRun, enclosures};
+use super::index::{Lookup, NOTHING, UNKNOWN};
+
+/// Shorter words mostly carry grammar, and say nothing of the topic.
+const TOPICAL_LETTERS: usize = 4;
+const STEM_LETTERS: usize = 5;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum View {
@@ -13,9 +18,18 @@ pub(super) enum View {
     /// So many characters, in lower case.
     Prefix(usize),
     Suffix(usize),
-    /// In lower case, and empty outside of a run.
+    /// A prefix of a word that is not short.
+    Stem,
+    /// These characters of a capitalised cell, in lower case.
+    Capital {
+        skip: usize,
+        take: usize,
+    },
+    /// In lower case.
     Run(OfRun),
     Enclosure,
+    /// The word's usual label.
+    Usual,
 }
 
 impl View {
@@ -32,42 +46,68 @@ impl View {
             "runbefore" => Some(Self::Run(OfRun::Before)),
             "runafter" => Some(Self::Run(OfRun::After)),
             "enclosure" => Some(Self::Enclosure),
-            _ => length("prefix").map(Self::Prefix).or(length("suffix").map(Self::Suffix)),
+            "stem" => Some(Self::Stem),
+            "usual" => Some(Self::Usual),
+            "capital" => Some(Self::Capital { skip: 0, take: 0 }),
+            _ => length("prefix").map(Self::Prefix).or(length("suffix").map(Self::Suffix)).or_else(
+                || {
+                    let (first, last) = name.strip_prefix("capital")?.split_once('-')?;
+                    let skip = first.parse::<usize>().ok()?.checked_sub(1)?;
+                    Some(Self::Capital {
+                        skip,
+                        take: last.parse::<usize>().ok()?.checked_sub(skip)?,
+                    })
+                },
+            ),
         }
+    }
+
+    /// Whether it applies to some cells only.
+    pub fn is_optional(self) -> bool {
+        matches!(self, Self::Stem | Self::Capital { .. } | Self::Run(_))
     }
 
     /// Adds to `out` the symbol of each of a column's cells.
-    pub fn read(self, cells: &[&str], mut symbol: impl FnMut(&str) -> u32, out: &mut Vec<u32>) {
+    pub fn read(self, cells: &[&str], index: &mut impl Lookup, out: &mut Vec<u32>) {
         let buffer = &mut String::new();
         match self {
-            Self::Run(part) => {
-                let outside = symbol("");
-                part.read(cells, |text, count| {
-                    let found = text.map_or(outside, |text| symbol(Self::Lower.of(text, buffer)));
-                    out.extend(std::iter::repeat_n(found, count));
-                });
+            Self::Run(part) => part.read(cells, |text, count| {
+                let found = text.map_or(NOTHING, |text| index.symbol(lower(text, buffer)));
+                out.extend(std::iter::repeat_n(found, count));
+            }),
+            Self::Enclosure => out.extend(enclosures(cells).map(|mark| index.symbol(mark))),
+            Self::Usual => {
+                let new = index.symbol("_NEW");
+                out.extend(cells.iter().map(|cell| {
+                    let usual = index.lexicon.get(index.symbols.get(cell) as usize);
+                    usual.copied().filter(|&usual| usual != UNKNOWN).unwrap_or(new)
+                }));
             }
-            Self::Enclosure => out.extend(enclosures(cells).map(symbol)),
-            _ => out.extend(cells.iter().map(|cell| symbol(self.of(cell, buffer)))),
+            _ => out.extend(
+                cells
+                    .iter()
+                    .map(|cell| self.of(cell, buffer).map_or(NOTHING, |text| index.symbol(text))),
+            ),
         }
     }
 
-    fn of<'a>(self, cell: &'a str, buffer: &'a mut String) -> &'a str {
-        buffer.clear();
-        match self {
-            Self::Whole | Self::Run(_) | Self::Enclosure => cell,
+    fn of<'a>(self, cell: &'a str, buffer: &'a mut String) -> Option<&'a str> {
+        let after = |letters| cell.char_indices().map(|(k, _)| k).chain([cell.len()]).nth(letters);
+        let prefix = |letters| &cell[..after(letters).unwrap_or(cell.len())];
+        Some(match self {
+            Self::Whole | Self::Run(_) | Self::Enclosure | Self::Usual => cell,
             Self::Lower => lower(cell, buffer),
             Self::Shape => shape(cell, 1, buffer),
             Self::LongShape => shape(cell, 3, buffer),
-            Self::Prefix(length) => {
-                let end = cell.char_indices().nth(length).map_or(cell.len(), |(end, _)| end);
-                lower(&cell[..end], buffer)
-            }
+            Self::Prefix(length) => lower(prefix(length), buffer),
             Self::Suffix(length) => {
                 let start = cell.char_indices().nth_back(length - 1).map_or(0, |(start, _)| start);
                 lower(&cell[start..], buffer)
             }
-        }
+            Self::Stem => after(TOPICAL_LETTERS).map(|_| lower(prefix(STEM_LETTERS), buffer))?,
+            Self::Capital { .. } if !cell.starts_with(char::is_uppercase) => return None,
+            Self::Capital { skip, take } => lower(&cell[after(skip)?..after(skip + take)?], buffer),
+        })
     }
 }
 
@@ -75,11 +115,13 @@ fn lower<'a>(cell: &'a str, buffer: &'a mut String) -> &'a str {
     if cell.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
         return cell;
     }
+    buffer.clear();
     buffer.extend(cell.chars().flat_map(char::to_lowercase));
     buffer
 }
 
 fn shape<'a>(cell: &str, longest_run: usize, buffer: &'a mut String) -> &'a str {
+    buffer.clear();
     let (mut last, mut run) = (None, 0);
     for c in cell.chars() {
         let class = match c {
