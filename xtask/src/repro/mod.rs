@@ -1,6 +1,7 @@
 //! `cargo xtask repro`: seeded experiments on real data, whose figures must stay in their ranges.
 
 pub mod align;
+mod bayes;
 mod classify;
 pub mod tag;
 
@@ -28,6 +29,7 @@ pub const EXPERIMENTS: &[Experiment] = &[
     Experiment { name: "align-learners", run: align::each_learner },
     Experiment { name: "tag", run: tag::run },
     Experiment { name: "classify", run: classify::run },
+    Experiment { name: "bayes", run: bayes::run },
 ];
 
 /// Runs the experiments, and prints each one's tables as it ends.

@@ -3,6 +3,7 @@
 mod align;
 mod align_inputs;
 mod any_file;
+mod bn;
 mod classify;
 mod habits;
 mod mrf;

@@ -9,7 +9,8 @@ use super::columns::Columns;
 use super::constraints::Constraints;
 use super::em::{Em, Run};
 use super::search::OrderSearch;
-use super::{Criterion, Dag, Prior, Structure, structural_em, tree};
+use super::structural_em::StructuralEm;
+use super::{Criterion, Dag, Prior, Structure, tree};
 use crate::{Data, Net};
 
 /// A search looks at every pair of variables.
@@ -173,11 +174,11 @@ impl Builder {
             };
         progress.stage("searching for arcs", None);
         let (em, run) = if data.holes() == 0 {
-            let em = Em::new(data, propose(&Columns::new(data, 1), None, &mut random)?, self)?;
+            let em = Em::new(data, propose(&Columns::new(data, 1.0), None, &mut random)?, self)?;
             let run = em.start(1, &mut random, progress)?;
             (em, run)
         } else {
-            structural_em::run(data, self, &propose, &mut random, progress)?
+            StructuralEm { data, options: self, propose: &propose, progress }.run(&mut random)?
         };
         self.finish(data, &em, run, progress)
     }

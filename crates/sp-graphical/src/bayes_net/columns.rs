@@ -14,7 +14,7 @@ pub(super) struct Columns {
     /// The sum of the weights.
     pub total: u32,
     /// The weight of one row of the user's data.
-    pub unit: u32,
+    pub unit: f64,
 }
 
 struct Column {
@@ -33,7 +33,7 @@ pub(super) struct Counted<'a> {
 
 impl Columns {
     /// `data` has no holes, and holds `unit` completions of each of the user's rows.
-    pub fn new(data: &Data, unit: u32) -> Self {
+    pub fn new(data: &Data, unit: f64) -> Self {
         let rows = data.distinct();
         let column = |v: usize| {
             let mut rows_by_state = vec![Vec::new(); data.variables()[v].states.len()];

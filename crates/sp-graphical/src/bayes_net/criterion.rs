@@ -55,8 +55,7 @@ pub(super) struct Scorer {
 }
 
 impl Scorer {
-    pub fn new(criterion: Criterion, total: u32, unit: u32) -> Self {
-        let unit = f64::from(unit);
+    pub fn new(criterion: Criterion, total: u32, unit: f64) -> Self {
         let price = points(criterion.price_of_cell(f64::from(total) / unit));
         let mut this = Self { criterion, unit, price, tabulated: vec![0] };
         if criterion == Criterion::Bic {

@@ -11,13 +11,15 @@ use sp_io::Result;
 
 use super::columns::Columns;
 use super::em::{Em, Run};
+use super::tree::chow_liu;
 use super::{Builder, Dag};
 use crate::Data;
 use crate::rows::draw_holes;
 
-/// Rounds without a better graph, after which the search ends.
+/// Rounds without a better graph, after which the search ends. One of so many is lenient.
 const PATIENCE: usize = 3;
 const MAX_ROUNDS: usize = 30;
+const MAX_LENIENCY: f64 = 4.0;
 /// Each row is filled often enough to make about so many.
 const FILLED_ROWS: usize = 1 << 16;
 const MAX_DRAWS: usize = 32;
@@ -26,53 +28,111 @@ const ROUND_TOLERANCE: f64 = 1e-5;
 const ROUND_PASSES: usize = 40;
 /// The most joint states of the hidden parents that a variable starts with.
 const MAX_HIDDEN_STATES: usize = 16;
+/// A table of no more cells than this can afford a second start.
+const SMALL_TABLE: usize = 1 << 15;
 
 /// Searches complete rows for a graph, given the one it returned last.
 pub(super) type Propose<'a> =
     dyn Fn(&Columns, Option<&Dag>, &mut Xoshiro256PlusPlus) -> Result<Dag> + 'a;
 
-pub(super) fn run<'a>(
-    data: &'a Data,
-    options: &Builder,
-    propose: &Propose<'_>,
-    random: &mut Xoshiro256PlusPlus,
-    progress: &dyn Progress,
-) -> Result<(Em<'a>, Run)> {
-    let draws = (FILLED_ROWS / data.len()).clamp(1, MAX_DRAWS);
-    let mut em = Em::new(data, first_graph(data), options)?;
-    let mut run = em.start(options.restarts, random, progress)?;
-    let (mut best, mut idle) = (None::<(f64, Dag, Vec<f64>)>, 0);
-    run = em.improve(run, ROUND_TOLERANCE, ROUND_PASSES, progress)?;
-    for round in 1..=MAX_ROUNDS {
-        progress.stage(&format!("structural EM, round {round}"), None);
-        let inference = em.inference.as_ref().expect("the data has holes");
-        let mut cells = Vec::from_iter(data.rows().flat_map(|row| row.repeat(draws)));
-        draw_holes(inference, &run.estimate.logs, &mut cells, random.random())?;
-        let filled = Data::new(data.variables().to_vec(), cells)?;
+pub(super) struct StructuralEm<'a, 'b> {
+    pub data: &'a Data,
+    pub options: &'b Builder,
+    pub propose: &'b Propose<'b>,
+    pub progress: &'b dyn Progress,
+}
 
-        let last = (round > 1).then_some(&em.tables.dag);
-        let dag = propose(&Columns::new(&filled, draws as u32), last, random)?;
-        em = Em::new(data, dag, options)?;
-        let mut counts = em.tables.count(&filled.distinct());
-        counts.iter_mut().for_each(|count| *count /= draws as f64);
-        run =
-            em.improve(em.start_from_counts(&counts)?, ROUND_TOLERANCE, ROUND_PASSES, progress)?;
+/// A graph with its tables.
+type Model<'a> = (Em<'a>, Run);
 
-        let score = em.score(&run.estimate, options.criterion);
-        let gain = best.as_ref().map_or(f64::INFINITY, |(best, ..)| score - best);
-        // Less than this may only be where EM happened to stop.
-        idle = if gain > 1.0 + ROUND_TOLERANCE * data.len() as f64 { 0 } else { idle + 1 };
-        if gain > 0.0 {
-            best = Some((score, em.tables.dag.clone(), run.estimate.probabilities.clone()));
+struct Best {
+    score: f64,
+    dag: Dag,
+    probabilities: Vec<f64>,
+}
+
+impl<'a> StructuralEm<'a, '_> {
+    pub fn run(&self, random: &mut Xoshiro256PlusPlus) -> Result<Model<'a>> {
+        let em = Em::new(self.data, first_graph(self.data), self.options)?;
+        let run = em.start(self.options.restarts, random, self.progress)?;
+        let first = self.improve(em, run)?;
+        let mut starts = Vec::new();
+        // Fills that ignore the rest of their row make a search slow and its graph dense, so a tree
+        // comes first. But with few rows, the fills can lock a wrong tree in.
+        if first.0.tables.dag.arcs().next().is_none() {
+            let filled = self.fill(&first, random)?;
+            starts
+                .push(self.refit(chow_liu(&Columns::new(&filled, self.draws() as f64)), &filled)?);
         }
-        if idle == PATIENCE {
-            break;
+        if starts.is_empty() || self.cells() <= SMALL_TABLE {
+            starts.push(first);
         }
+        let ends = starts.into_iter().map(|start| self.climb(start, random));
+        let ends = ends.collect::<Result<Vec<_>>>()?.into_iter();
+        let best = ends.max_by(|a, b| a.score.total_cmp(&b.score)).expect("there is a start");
+        let em = Em::new(self.data, best.dag, self.options)?;
+        em.start_at(best.probabilities).map(|run| (em, run))
     }
-    let (_, dag, probabilities) = best.expect("the first round gains");
-    let em = Em::new(data, dag, options)?;
-    let run = em.start_at(probabilities)?;
-    Ok((em, run))
+
+    fn climb(&self, mut model: Model<'a>, random: &mut Xoshiro256PlusPlus) -> Result<Best> {
+        let (mut best, mut idle) = (None::<Best>, 0);
+        for round in 1..=MAX_ROUNDS {
+            self.progress.stage(&format!("structural EM, round {round}"), None);
+            let filled = self.fill(&model, random)?;
+            let leniency = if round % PATIENCE == 1 { self.leniency() } else { 1.0 };
+            let columns = Columns::new(&filled, self.draws() as f64 / leniency);
+            let last = (round > 1).then_some(&model.0.tables.dag);
+            model = self.refit((self.propose)(&columns, last, random)?, &filled)?;
+
+            let (em, Run { estimate, .. }) = &model;
+            let score = em.score(estimate, self.options.criterion);
+            let gain = best.as_ref().map_or(f64::INFINITY, |best| score - best.score);
+            // Less than this may only be where EM happened to stop.
+            idle = if gain > 1.0 + ROUND_TOLERANCE * self.data.len() as f64 { 0 } else { idle + 1 };
+            if gain > 0.0 {
+                let (dag, probabilities) = (em.tables.dag.clone(), estimate.probabilities.clone());
+                best = Some(Best { score, dag, probabilities });
+            }
+            if idle == PATIENCE {
+                break;
+            }
+        }
+        Ok(best.expect("the first round gains"))
+    }
+
+    fn cells(&self) -> usize {
+        self.data.len() * self.data.variables().len()
+    }
+
+    fn draws(&self) -> usize {
+        (FILLED_ROWS / self.data.len()).clamp(1, MAX_DRAWS)
+    }
+
+    /// A filled cell echoes the present graph, so an arc that it lacks gains only from the rows
+    /// that show its family. A lenient round therefore counts each row so many times: one over the
+    /// chance that three cells are all known. The rounds after it prune.
+    fn leniency(&self) -> f64 {
+        (1.0 - self.data.holes() as f64 / self.cells() as f64).powi(-3).min(MAX_LENIENCY)
+    }
+
+    fn fill(&self, (em, run): &Model<'a>, random: &mut Xoshiro256PlusPlus) -> Result<Data> {
+        let inference = em.inference.as_ref().expect("the data has holes");
+        let mut cells = Vec::from_iter(self.data.rows().flat_map(|row| row.repeat(self.draws())));
+        draw_holes(inference, &run.estimate.logs, &mut cells, random.random())?;
+        Data::new(self.data.variables().to_vec(), cells)
+    }
+
+    fn refit(&self, dag: Dag, filled: &Data) -> Result<Model<'a>> {
+        let em = Em::new(self.data, dag, self.options)?;
+        let mut counts = em.tables.count(&filled.distinct());
+        counts.iter_mut().for_each(|count| *count /= self.draws() as f64);
+        let run = em.start_from_counts(&counts)?;
+        self.improve(em, run)
+    }
+
+    fn improve(&self, em: Em<'a>, run: Run) -> Result<Model<'a>> {
+        em.improve(run, ROUND_TOLERANCE, ROUND_PASSES, self.progress).map(|run| (em, run))
+    }
 }
 
 /// No arcs, except from hidden variables: one that started alone would stay alone.

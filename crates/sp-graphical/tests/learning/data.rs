@@ -1,0 +1,115 @@
+use insta::assert_snapshot;
+use sp_core::Silent;
+use sp_graphical::{Data, Source, Variable};
+use sp_io::Input;
+use sp_io::table::TableOptions;
+use sp_oracles::factor_graph::UNKNOWN;
+
+use crate::common::{Warnings, table};
+
+const CLEAN: &str = "size,wet,sky\n10,TRUE,rain\n9,,clear\n,FALSE,rain\n";
+
+fn source(text: &str) -> Source {
+    Input::text("t.csv", text).into()
+}
+
+fn cells(data: &Data) -> Vec<u32> {
+    data.rows().flatten().copied().collect()
+}
+
+/// The warnings, and then the error if there is one.
+fn said(source: Source, net: Option<&Data>) -> String {
+    let warnings = Warnings::default();
+    let data = match net {
+        Some(net) => Data::read_for(source, net.variables(), &warnings),
+        None => Data::read(source, &warnings),
+    };
+    warnings.text() + &data.err().map(|error| format!("error: {error}\n")).unwrap_or_default()
+}
+
+#[test]
+fn states_are_sorted_and_only_empty_cells_are_missing() {
+    let data = table(CLEAN);
+    assert_eq!(data.variables()[0].states, ["9", "10"]);
+    assert_eq!(cells(&data), [1, 1, 1, 0, UNKNOWN, 0, UNKNOWN, 0, 1]);
+
+    let odd = "x,y\nNone,a\nNA,a\nTRUE,a\n0,a\n<5,a\nAsy/Patch,a\n?,a\n";
+    assert_eq!(
+        table(odd).variables()[0].states,
+        ["0", "<5", "?", "Asy/Patch", "NA", "None", "TRUE"]
+    );
+    let tokens = TableOptions::new().missing("?").missing("NA");
+    assert_eq!(Data::read(source(odd).table(tokens), &Silent).unwrap().holes(), 2);
+}
+
+#[test]
+fn other_layouts_read_as_the_clean_file() {
+    let clean = table(CLEAN);
+    for text in [
+        CLEAN.replace(',', ";"),
+        CLEAN.replace(',', " ,  ").replace('\n', "\r\n"),
+        CLEAN.replace('\n', "\n\n,,\n"),
+        format!("Weather in May\n\n{CLEAN}"),
+    ] {
+        let data = table(&text);
+        assert_eq!((data.variables(), cells(&data)), (clean.variables(), cells(&clean)), "{text}");
+    }
+}
+
+#[test]
+fn columns_and_states_are_matched_to_a_net() {
+    let (clean, headless) = (table(CLEAN), TableOptions::new().no_header());
+    for source in [
+        source("id,sky,size,wet\n1,rain,10,TRUE\n2,clear,9,\n3,rain,,FALSE\n"),
+        source("Size,WET,sky\n10.0,True,Rain\n9.0,,clear\n,False,rain\n"),
+        source(CLEAN.split_once('\n').unwrap().1).table(headless),
+    ] {
+        assert_eq!(
+            cells(&Data::read_for(source, clean.variables(), &Silent).unwrap()),
+            cells(&clean)
+        );
+    }
+}
+
+#[test]
+fn declared_and_empty_columns_get_their_states() {
+    let source = source("a,b,c,id\nx,,,1\n").ignore("id").declare(Variable::new("a", ["y", "x"]));
+    let source =
+        source.declare(Variable::new("c", ["p", "q", "r"])).declare(Variable::new("h", ["0", "1"]));
+    let data = Data::read(source, &Silent).unwrap();
+    assert_eq!(Vec::from_iter(data.variables().iter().map(|v| v.states.len())), [2, 2, 3, 2]);
+    assert_eq!((data.row(0)[0], data.hidden()), (1, vec![1, 2, 3]));
+}
+
+#[test]
+fn doubts_and_faults_name_their_cause() {
+    let numbered = |rows| String::from_iter((0..rows).map(|row| format!("{row},a\n")));
+    let found = [
+        "a,b\n?,NA\nyes,?\nYes,\n",
+        "a,b\nx,\n,\n",
+        "a,b\n",
+        "",
+        "a,b\nx,y\na,b\n",
+        "x,y,z\nx,y,w\n",
+        &format!("id,b\n{}", numbered(40)),
+        &format!("id,b\n{}", numbered(10_001)),
+    ];
+    let matched = [
+        "size,wet,sky\n9,TRUE,rain\n9,TRUE,snow\n",
+        "size,wet,sky\n9,NA,rain\n",
+        "size,wett,sky\n9,TRUE,rain\n",
+        "9,TRUE,rain\n9,TRUE,clear\n",
+    ];
+    let found = found.map(|text| said(source(text), None));
+    let matched = matched.map(|text| said(source(text), Some(&table(CLEAN))));
+    assert_snapshot!([&found[..], &matched].concat().join("\n"));
+}
+
+#[test]
+fn cells_in_memory_are_checked() {
+    let variable = || Variable::new("a", ["x", "y"]);
+    assert!(Data::new(vec![variable()], vec![0, UNKNOWN, 1]).is_ok());
+    assert!(Data::new(vec![variable()], vec![2]).is_err());
+    assert!(Data::new(vec![variable(), variable()], vec![0, 0]).is_err());
+    assert!(Data::new(vec![], vec![]).is_err());
+}

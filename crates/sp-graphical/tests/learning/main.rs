@@ -1,0 +1,8 @@
+//! Tables of states, learning Bayes nets from them, and what any net does with rows.
+
+mod arcs;
+mod common;
+mod data;
+mod draw;
+mod rows;
+mod tables;
