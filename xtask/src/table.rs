@@ -13,6 +13,8 @@ pub enum Unit {
     Seconds,
     Bytes,
     Ratio,
+    /// For errors of rounding.
+    Scientific,
     /// A plain number, with so many digits after the point.
     Decimals(usize),
 }
@@ -26,6 +28,7 @@ impl Unit {
             Self::Seconds => format!("{value:.1} s"),
             Self::Bytes => format!("{:.0} MB", value / 1e6),
             Self::Ratio => format!("{value:.2}×"),
+            Self::Scientific => format!("{value:.0e}"),
             Self::Decimals(digits) => format!("{value:.digits$}"),
         }
     }

@@ -1,6 +1,7 @@
 //! Bayes nets and Markov nets over discrete variables.
 //!
-//! A [`Net`] is either kind. It is read from and written to BIF, UAI or a model file.
+//! A [`Net`] is either kind. It is read from and written to BIF, UAI or a model file, and
+//! answers a [`Query`].
 
 pub mod bayes_net;
 mod data;
@@ -9,9 +10,11 @@ mod formats;
 pub mod markov_net;
 mod net;
 pub mod rows;
+mod query;
 
 pub use data::{Data, MAX_STATES, Source};
 pub use net::{Net, Variable};
+pub use query::{Answer, Explanation, Fallback, Method, Query};
 pub use sp_io::{Error, Result};
 pub use {sp_core, sp_io, sp_oracles};
 

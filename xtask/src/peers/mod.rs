@@ -1,5 +1,6 @@
 //! `cargo xtask peers`: other tools and ours on the same input, in one run and one table.
 
+mod agrum;
 mod align;
 mod assignment;
 mod crfsuite;
@@ -31,6 +32,7 @@ pub const COMPARISONS: &[Comparison] = &[
     Comparison { name: "expansion", run: cuts::beside_gco },
     Comparison { name: "crfsuite", run: |workspace| crfsuite::compare(workspace, Full) },
     Comparison { name: "dlib", run: |workspace| dlib::compare(workspace, Full) },
+    Comparison { name: "pyagrum", run: agrum::all_marginals },
 ];
 
 /// Those that have a form for a subset of their data, which checks the drivers and not our speed.

@@ -3,6 +3,7 @@
 pub mod align;
 mod bayes;
 mod classify;
+mod infer;
 pub mod tag;
 
 use anyhow::{Context, Result};
@@ -30,6 +31,7 @@ pub const EXPERIMENTS: &[Experiment] = &[
     Experiment { name: "tag", run: tag::run },
     Experiment { name: "classify", run: classify::run },
     Experiment { name: "bayes", run: bayes::run },
+    Experiment { name: "infer", run: infer::run },
 ];
 
 /// Runs the experiments, and prints each one's tables as it ends.

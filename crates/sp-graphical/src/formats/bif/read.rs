@@ -2,13 +2,16 @@
 
 use foldhash::HashMap;
 use sp_io::{Error, Result, counted, quoted};
-use sp_oracles::factor_graph::{MAX_PARTS, UNKNOWN};
+use sp_oracles::factor_graph::UNKNOWN;
 
 use super::Original;
 use super::tokens::Tokens;
 use crate::formats::source::Source;
 use crate::net::{listed, normalise};
 use crate::{Net, Variable};
+
+/// A `default` row can fill a table of any size, so the file's length is no bound.
+const MAX_ENTRIES: usize = 1 << 26;
 
 struct Node<'a> {
     /// The name where it is declared.
@@ -148,9 +151,9 @@ impl<'a> Reader<'a> {
         let size =
             parents.iter().fold(states as f64, |size, &p| size * self.nodes[p].states.len() as f64);
         self.entries += size;
-        if self.entries > MAX_PARTS as f64 {
+        if self.entries > MAX_ENTRIES as f64 {
             let message = format!(
-                "the table of {name} has {size:.2e} entries, and a net may have {MAX_PARTS}"
+                "the table of {name} has {size:.2e} entries, and a net may have {MAX_ENTRIES}"
             );
             return Err(source.error(keyword, message).with_help("give it fewer parents"));
         }

@@ -1,0 +1,174 @@
+//! Questions to a net, given evidence.
+
+mod answer;
+mod marginals;
+mod problem;
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use sp_core::Structure;
+use sp_io::{Error, Result, quoted};
+use sp_oracles::factor_graph::UNKNOWN;
+
+pub use self::answer::{Answer, Explanation, Fallback, Method};
+use crate::Net;
+
+/// The bytes that exact inference may take unless told otherwise.
+pub const DEFAULT_MAX_MEMORY: u64 = 3_000_000_000;
+
+/// Evidence and settings, and the questions that can be asked under them.
+///
+/// Each question gets a junction tree of its own, over what the evidence leaves and the question
+/// needs. For many rows of evidence, compile the net's graph once, as an
+/// [`Inference`](sp_oracles::factor_graph::Inference).
+///
+/// ```
+/// use sp_graphical::{Net, Variable};
+///
+/// let variables = ["rain", "wet"].map(|name| Variable::new(name, ["no", "yes"]));
+/// let tables = vec![vec![0.8, 0.2], vec![0.75, 0.25, 0.0, 1.0]];
+/// let net = Net::bayes(variables.to_vec(), vec![vec![], vec![0]], tables)?;
+///
+/// let rain = &net.query().given("wet", "yes")?.marginals()?.value[0];
+/// assert!((rain[1] - 0.5).abs() < 1e-12);
+/// # Ok::<(), sp_graphical::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Query<'a> {
+    net: &'a Net,
+    evidence: Vec<u32>,
+    max_memory: u64,
+    fallback: Fallback,
+    samples: usize,
+    seed: u64,
+}
+
+impl Net {
+    /// A query with no evidence yet.
+    pub fn query(&self) -> Query<'_> {
+        Query {
+            net: self,
+            evidence: vec![UNKNOWN; self.variables().len()],
+            max_memory: DEFAULT_MAX_MEMORY,
+            fallback: Fallback::default(),
+            samples: 10_000,
+            seed: 0,
+        }
+    }
+}
+
+impl Query<'_> {
+    /// Adds evidence by name.
+    pub fn given(self, variable: &str, state: &str) -> Result<Self> {
+        let variable = self.net.variable(variable)?;
+        let state = self.net.variables()[variable].state(state)?;
+        self.observe(variable, state)
+    }
+
+    /// Adds evidence by position.
+    pub fn observe(mut self, variable: usize, state: u32) -> Result<Self> {
+        let known =
+            self.net.variables().get(variable).filter(|v| (state as usize) < v.states.len());
+        let known = known.ok_or_else(|| {
+            Error::new(format!("the net has no state {state} of variable {variable}"))
+        })?;
+        let earlier = std::mem::replace(&mut self.evidence[variable], state);
+        if earlier != UNKNOWN && earlier != state {
+            let [a, b] = [earlier, state].map(|state| quoted(&known.states[state as usize]));
+            let message =
+                format!("the evidence is impossible: {} is both {a} and {b}", quoted(&known.name));
+            return Err(Error::new(message).with_help("keep one of the two"));
+        }
+        Ok(self)
+    }
+
+    /// Sets the bytes that the tables of exact inference may take.
+    pub fn max_memory(self, max_memory: u64) -> Self {
+        Self { max_memory, ..self }
+    }
+
+    /// Sets what happens when they would take more.
+    pub fn fallback(self, fallback: Fallback) -> Self {
+        Self { fallback, ..self }
+    }
+
+    /// Sets how many draws [`Self::sample`] makes, and Gibbs sampling averages: 10,000 by default.
+    pub fn samples(self, samples: usize) -> Self {
+        Self { samples: samples.max(1), ..self }
+    }
+
+    /// Sets the seed of those draws.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// The natural logarithm of the product of the tables, summed over all assignments that agree
+    /// with the evidence. In a Bayes net that is the probability of the evidence.
+    pub fn log_z(&self) -> Result<Answer<f64>> {
+        let problem = self.problem(self.needed(&[]), None)?;
+        let method = self.method(&problem, Method::Propagation)?;
+        let (log_z, _) =
+            self.explain(problem.inference.log_z(&problem.scores, &mut Default::default()))?;
+        Ok(problem.answer(log_z, method))
+    }
+
+    /// The most probable assignment of all variables that agrees with the evidence.
+    pub fn mpe(&self) -> Result<Answer<Explanation>> {
+        let problem = self.problem(vec![true; self.evidence.len()], None)?;
+        let method = self.method(&problem, Method::DualDecomposition)?;
+        let (inference, mut assignment) = (&problem.inference, Vec::new());
+        let quality = self.explain(inference.maximize(
+            &problem.scores,
+            &mut Default::default(),
+            &mut assignment,
+        ))?;
+        let log_score = inference.score(&problem.scores, &assignment);
+        let upper_bound = log_score + quality.gap().unwrap_or(f64::INFINITY);
+        self.restore_evidence(&mut assignment);
+        Ok(problem.answer(Explanation { assignment, log_score, upper_bound }, method))
+    }
+
+    /// Draws assignments given the evidence, and hands each to `visit`.
+    ///
+    /// In a Bayes net only the ancestors of the evidence need inference. The rest is drawn forwards.
+    pub fn sample(&self, mut visit: impl FnMut(&[u32]) -> Result<()>) -> Result<Answer<()>> {
+        let problem = self.problem(self.needed(&[]), None)?;
+        let method = self.method(&problem, Method::Gibbs)?;
+        let (graph, probabilities) =
+            (self.net.graph(), self.net.probabilities().unwrap_or_default());
+        let order = self.net.parents_first().unwrap_or_default().iter().map(|&v| v as usize);
+        let barren = Vec::from_iter(order.filter(|&variable| !problem.kept[variable]));
+        self.draw(&problem, |assignment, random| {
+            self.restore_evidence(assignment);
+            for &variable in &barren {
+                let row = &probabilities[graph.part(variable, assignment)..]
+                    [..graph.states()[variable] as usize];
+                assignment[variable] = choose(row, random);
+            }
+            visit(assignment)
+        })?;
+        Ok(problem.answer((), method))
+    }
+
+    fn random(&self) -> Xoshiro256PlusPlus {
+        Xoshiro256PlusPlus::seed_from_u64(self.seed)
+    }
+
+    fn restore_evidence(&self, assignment: &mut [u32]) {
+        let observed =
+            assignment.iter_mut().zip(&self.evidence).filter(|(_, state)| **state != UNKNOWN);
+        observed.for_each(|(value, &state)| *value = state);
+    }
+}
+
+/// Never a state of probability zero.
+fn choose(probabilities: &[f64], random: &mut Xoshiro256PlusPlus) -> u32 {
+    let last = probabilities.iter().rposition(|&probability| probability > 0.0).unwrap_or(0);
+    let mut left: f64 = random.random();
+    let is_reached = |probability: &f64| {
+        left -= probability;
+        left < 0.0
+    };
+    probabilities.iter().position(is_reached).unwrap_or(last) as u32
+}

@@ -1,0 +1,110 @@
+//! What is left of a net once evidence is absorbed and barren variables are pruned.
+
+use rand::RngExt;
+use rand::rngs::Xoshiro256PlusPlus;
+use sp_core::Sample;
+use sp_io::{Error, Result};
+use sp_oracles::factor_graph::{FactorGraph, Inference, UNKNOWN};
+
+use super::answer::too_large;
+use super::{Answer, Fallback, Method, Query};
+use crate::net::listed;
+
+/// How many values of drawn assignments are held at once.
+const BATCH_CELLS: usize = 1 << 23;
+
+/// Variables keep their positions: an observed or pruned one has a single state here.
+pub(super) struct Problem {
+    pub inference: Inference,
+    pub scores: Vec<f64>,
+    pub kept: Vec<bool>,
+}
+
+impl Problem {
+    pub fn answer<T>(&self, value: T, method: Method) -> Answer<T> {
+        Answer { value, method, memory: self.inference.memory() }
+    }
+}
+
+impl Query<'_> {
+    /// The variables that bear on `targets`. In a Bayes net those are the ancestors of the targets
+    /// and of the evidence, because every other table sums to 1.
+    pub(super) fn needed(&self, targets: &[usize]) -> Vec<bool> {
+        let Some(order) = self.net.parents_first() else { return vec![true; self.evidence.len()] };
+        let mut needed = Vec::from_iter(self.evidence.iter().map(|&state| state != UNKNOWN));
+        targets.iter().for_each(|&target| needed[target] = true);
+        for &variable in order.iter().rev() {
+            if needed[variable as usize] {
+                let family = &self.net.graph().scopes()[variable as usize];
+                family.iter().for_each(|&parent| needed[parent as usize] = true);
+            }
+        }
+        needed
+    }
+
+    /// `joint` adds a last factor that changes nothing, for the sake of its marginal.
+    pub(super) fn problem(&self, kept: Vec<bool>, joint: Option<Vec<u32>>) -> Result<Problem> {
+        let (graph, all_scores) = (self.net.graph(), self.net.scores());
+        let is_free = |variable: usize| kept[variable] && self.evidence[variable] == UNKNOWN;
+        let states =
+            graph.states().iter().enumerate().map(|(v, &count)| if is_free(v) { count } else { 1 });
+        let (mut scopes, mut scores) = (Vec::new(), Vec::new());
+        for (factor, scope) in graph.scopes().iter().enumerate() {
+            if scope.iter().all(|&variable| is_free(variable as usize)) {
+                scores.extend_from_slice(&all_scores[graph.table(factor)]);
+            } else if scope.iter().all(|&variable| kept[variable as usize]) {
+                graph.parts_given(factor, &self.evidence, |part| scores.push(all_scores[part]));
+            } else {
+                continue;
+            }
+            scopes.push(scope.clone());
+        }
+        scopes.extend(joint);
+        let graph = FactorGraph::new(states.collect(), scopes)?;
+        scores.resize(graph.num_parts(), 0.0);
+        Ok(Problem { inference: Inference::new(graph, self.max_memory)?, scores, kept })
+    }
+
+    /// The junction tree if it fits, and else `approximation` if that is allowed.
+    pub(super) fn method(&self, problem: &Problem, approximation: Method) -> Result<Method> {
+        match self.fallback {
+            _ if problem.inference.is_exact() => Ok(Method::JunctionTree),
+            Fallback::Refuse => Err(Error::new(too_large(problem.inference.memory()))
+                .with_help("raise --max-memory, or choose another --fallback")),
+            _ => Ok(approximation),
+        }
+    }
+
+    pub(super) fn draw(
+        &self,
+        problem: &Problem,
+        mut visit: impl FnMut(&mut [u32], &mut Xoshiro256PlusPlus) -> Result<()>,
+    ) -> Result<()> {
+        let (mut random, batch) = (self.random(), BATCH_CELLS.div_ceil(self.evidence.len() + 16));
+        for done in (0..self.samples).step_by(batch) {
+            let count = batch.min(self.samples - done);
+            let draws =
+                self.explain(
+                    problem.inference.sample(&problem.scores, count, &mut || random.random()),
+                )?;
+            draws.into_iter().try_for_each(|mut assignment| visit(&mut assignment, &mut random))?;
+        }
+        Ok(())
+    }
+
+    /// Words an oracle's "infeasible" in terms of the evidence.
+    pub(super) fn explain<T>(&self, result: sp_core::Result<T>) -> Result<T> {
+        let Err(sp_core::Error::Infeasible) = result else { return Ok(result?) };
+        let observed =
+            self.net.variables().iter().zip(&self.evidence).filter(|(_, state)| **state != UNKNOWN);
+        let observed = Vec::from_iter(
+            observed.map(|(v, &state)| format!("{}={}", v.name, v.states[state as usize])),
+        );
+        Err(if observed.is_empty() {
+            Error::new("this net is impossible: every assignment meets a zero in some table")
+        } else {
+            Error::new("the evidence is impossible: the net gives it a probability of zero")
+                .with_help(format!("change or leave out some of {}", listed(&observed)))
+        })
+    }
+}
