@@ -1,12 +1,13 @@
 //! `sp inspect`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use serde_json::{Value, json};
-use sp_io::{Error, ModelFile, Output, Result, quoted};
+use sp_graphical::Net;
+use sp_io::{Error, Input, ModelFile, Output, Result, quoted};
 
-use crate::{Task, report};
+use crate::{Task, infer, report};
 
 #[derive(Args)]
 pub struct Inspect {
@@ -28,31 +29,22 @@ pub struct Contents {
 
 impl Inspect {
     pub fn run(self) -> Result<()> {
-        let file = ModelFile::open(&self.model)?;
-        let task = Task::from_str(file.task(), false).map_err(|_| {
-            let error =
-                Error::new(format!("this is a model of an unknown task, {}", quoted(file.task())));
-            error.in_file(&self.model).with_help("a newer sp may know it")
-        })?;
-        let Contents { settings, mut weights } = task.describe(&file)?;
+        let (task, format, Contents { settings, mut weights }) = self.read()?;
         let all = weights.len();
         weights.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
         weights.truncate(self.top);
 
         let mut out = Output::stdout();
         if self.json {
-            let (task, format, settings) =
-                (file.task(), file.version(), Value::from_iter(settings));
+            let settings = Value::from_iter(settings);
             writeln!(
                 out,
                 "{}",
                 json!({ "task": task, "format": format, "settings": settings, "weights": weights })
             )?;
         } else {
-            let mut rows = vec![
-                ("task".into(), file.task().into()),
-                ("format".into(), file.version().to_string()),
-            ];
+            let format = format.as_str().map_or_else(|| format.to_string(), String::from);
+            let mut rows = vec![("task".into(), task), ("format".into(), format)];
             rows.extend(settings);
             report::table(&mut out, &rows)?;
             writeln!(out, "\nThe largest {} of {all} weights:", weights.len())?;
@@ -63,4 +55,38 @@ impl Inspect {
         }
         out.commit()
     }
+
+    /// The task, the file's format and its contents.
+    fn read(&self) -> Result<(String, Value, Contents)> {
+        let input = Input::from(&self.model);
+        if !input.is_stream() && !ModelFile::is_at(&input) {
+            match Net::load(input) {
+                Ok(net) => {
+                    let task = if net.is_bayes() { "bn" } else { "mrf" };
+                    return Ok((task.into(), "text".into(), infer::describe(&net)));
+                }
+                // Any other file is taken for a broken model file.
+                Err(error) if is_named_as_net(&self.model) => return Err(error),
+                Err(_) => {}
+            }
+        }
+        let file = ModelFile::open(&self.model)?;
+        let contents = match Task::from_str(file.task(), false) {
+            _ if file.task() == "mrf" => infer::describe(&Net::from_model_file(&file)?),
+            Ok(task) => task.describe(&file)?,
+            Err(_) => {
+                let error = Error::new(format!(
+                    "this is a model of an unknown task, {}",
+                    quoted(file.task())
+                ));
+                return Err(error.in_file(&self.model).with_help("a newer sp may know it"));
+            }
+        };
+        Ok((file.task().into(), file.version().into(), contents))
+    }
+}
+
+fn is_named_as_net(path: &Path) -> bool {
+    let name = path.to_string_lossy().to_ascii_lowercase();
+    [".bif", ".uai"].iter().any(|ending| name.trim_end_matches(".gz").ends_with(ending))
 }

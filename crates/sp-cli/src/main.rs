@@ -6,6 +6,7 @@
 mod align;
 mod classify;
 mod graphical;
+mod infer;
 mod inspect;
 mod options;
 mod progress;
@@ -44,6 +45,8 @@ enum Command {
     /// Markov nets: the same, with no direction on the edges
     #[command(subcommand)]
     Mrf(graphical::Mrf),
+    /// Ask a Bayes net or a Markov net for marginals, the best assignment, log Z or samples
+    Infer(Box<infer::Infer>),
     /// Train, predict and score on a small embedded data set
     Demo {
         /// The task to show [default: every task]
@@ -123,6 +126,7 @@ fn run(command: Command) -> Result<(), Failure> {
         Command::Classify(command) => command.run()?,
         Command::Bn(command) => command.run()?,
         Command::Mrf(command) => command.run()?,
+        Command::Infer(infer) => infer.run()?,
         Command::Demo { task } => demo(task)?,
         Command::Inspect(inspect) => inspect.run()?,
         Command::Completions { shell } => completions(shell)?,

@@ -9,8 +9,8 @@ pub mod draw;
 mod formats;
 pub mod markov_net;
 mod net;
-pub mod rows;
 mod query;
+pub mod rows;
 
 pub use data::{Data, MAX_STATES, Source};
 pub use net::{Net, Variable};

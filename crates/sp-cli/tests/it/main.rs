@@ -7,6 +7,7 @@ mod bn;
 mod classify;
 mod habits;
 mod mrf;
+mod infer;
 mod sandbox;
 mod tag;
 mod tag_inputs;

@@ -159,7 +159,8 @@ pub(super) fn read_evidence(net: &Net, source: &Source) -> Result<Vec<(usize, u3
     let lengths = Vec::from_iter(lines(source).map(|line| line.split_whitespace().count()));
     let (total, mut words) = (lengths.iter().sum::<usize>(), words(source));
     if total == 0 {
-        return Ok(Vec::new());
+        let error = words.error("this file of evidence is empty".into());
+        return Err(error.with_help("a file with no observations holds `0`"));
     }
     let mut count = words.count("the number of observed variables")? as usize;
     if count > 1 && lengths.len() == count + 1 && lengths.iter().all(|length| length % 2 == 1) {

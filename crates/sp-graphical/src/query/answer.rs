@@ -48,6 +48,8 @@ pub enum Method {
     Propagation,
     /// Gibbs sampling.
     Gibbs,
+    /// Shares among independent draws.
+    Sampling,
     /// A good assignment, and a bound on the best.
     DualDecomposition,
 }
@@ -58,6 +60,7 @@ impl fmt::Display for Method {
             Self::JunctionTree => "junction tree",
             Self::Propagation => "belief propagation",
             Self::Gibbs => "Gibbs sampling",
+            Self::Sampling => "independent sampling",
             Self::DualDecomposition => "dual decomposition",
         })
     }
@@ -73,7 +76,7 @@ pub enum Fallback {
     /// Marginals by belief propagation.
     #[default]
     Propagation,
-    /// Marginals by Gibbs sampling.
+    /// Marginals as shares among the draws of [`Query::sample`](super::Query::sample).
     Gibbs,
     /// An error that gives the size.
     Refuse,

@@ -1,6 +1,6 @@
 //! The distributions of single variables, and of a few together.
 
-use sp_core::Marginals;
+use sp_core::{Marginals, Structure};
 use sp_io::{Error, Result, quoted};
 use sp_oracles::factor_graph::{FactorGraph, UNKNOWN};
 
@@ -49,10 +49,10 @@ impl Query<'_> {
         let scope = variables.iter().map(|&variable| variable as u32).collect();
         let problem = self.problem(self.needed(variables), Some(scope))?;
         // Belief propagation would return the product of the single marginals.
-        let method = self.method(&problem, Method::Gibbs)?;
-        let (graph, expected) = (problem.inference.graph(), self.expected(&problem, method)?);
-        let joint = &expected[graph.table(graph.scopes().len() - 1)];
-        Ok(problem.answer(self.unfold(variables, joint), method))
+        let (graph, expected) =
+            (problem.inference.graph(), self.expected(&problem, Method::Gibbs)?);
+        let last = graph.table(graph.scopes().len() - 1);
+        Ok(expected.map(|expected| self.unfold(variables, &expected[last])))
     }
 
     fn check(&self, targets: &[usize]) -> Result<()> {
@@ -112,31 +112,30 @@ impl Query<'_> {
     fn solve(&self, problem: &Problem) -> Result<Answer<Vec<Vec<f64>>>> {
         let approximation =
             if self.fallback == Fallback::Gibbs { Method::Gibbs } else { Method::Propagation };
-        let method = self.method(problem, approximation)?;
-        Ok(problem.answer(
-            of_variables(problem.inference.graph(), &self.expected(problem, method)?),
-            method,
-        ))
+        let expected = self.expected(problem, approximation)?;
+        Ok(expected.map(|expected| of_variables(problem.inference.graph(), &expected)))
     }
 
     /// The probability of each part.
-    fn expected(&self, problem: &Problem, method: Method) -> Result<Vec<f64>> {
-        let (graph, mut expected) = (problem.inference.graph(), vec![0.0; problem.scores.len()]);
-        if method == Method::Gibbs {
-            self.draw(problem, |assignment, _| {
-                (0..graph.scopes().len())
-                    .for_each(|factor| expected[graph.part(factor, assignment)] += 1.0);
-                Ok(())
-            })?;
-            expected.iter_mut().for_each(|count| *count /= self.samples as f64);
-        } else {
-            self.explain(problem.inference.marginals(
+    fn expected(&self, problem: &Problem, approximation: Method) -> Result<Answer<Vec<f64>>> {
+        let (inference, mut expected) = (&problem.inference, vec![0.0; problem.scores.len()]);
+        let method = self.method(problem, approximation)?;
+        if method != Method::Gibbs {
+            self.explain(inference.marginals(
                 &problem.scores,
                 &mut Default::default(),
                 &mut expected,
             ))?;
+            return Ok(problem.answer(expected, method));
         }
-        Ok(expected)
+        let drawn = self.sample(|assignment| {
+            let states = assignment.iter().zip(inference.graph().states());
+            let reduced = states.map(|(&state, &count)| state.min(count - 1)).collect();
+            inference.parts(&reduced, |part, _| expected[part] += 1.0);
+            Ok(())
+        })?;
+        expected.iter_mut().for_each(|count| *count /= self.samples as f64);
+        Ok(problem.answer(expected, if drawn.is_exact() { Method::Sampling } else { method }))
     }
 
     /// Gives the observed variables of a table their other states back, with probability zero.

@@ -11,10 +11,7 @@ use sp_io::{Error, Result, quoted};
 use sp_oracles::factor_graph::UNKNOWN;
 
 pub use self::answer::{Answer, Explanation, Fallback, Method};
-use crate::Net;
-
-/// The bytes that exact inference may take unless told otherwise.
-pub const DEFAULT_MAX_MEMORY: u64 = 3_000_000_000;
+use crate::{DEFAULT_MAX_MEMORY, Net};
 
 /// Evidence and settings, and the questions that can be asked under them.
 ///
@@ -45,6 +42,22 @@ pub struct Query<'a> {
 }
 
 impl Net {
+    /// The variable and the state that `NAME=STATE` names. Both may hold `=`, as in `CO2=>=7.5`.
+    pub fn observation(&self, text: &str) -> Result<(usize, u32)> {
+        let splits = text.match_indices('=').map(|(at, _)| (&text[..at], &text[at + 1..]));
+        let splits = splits.clone().chain(splits.map(|(name, state)| (name.trim(), state.trim())));
+        let mut fault = None;
+        for (name, state) in splits {
+            match self.variable(name).map(|at| (at, self.variables()[at].state(state))) {
+                Ok((variable, Ok(state))) => return Ok((variable, state)),
+                Ok((_, Err(no_state))) => fault = Some(no_state),
+                Err(no_variable) => fault = fault.or(Some(no_variable)),
+            }
+        }
+        Err(fault
+            .unwrap_or_else(|| Error::new(format!("expected NAME=STATE, found {}", quoted(text)))))
+    }
+
     /// A query with no evidence yet.
     pub fn query(&self) -> Query<'_> {
         Query {

@@ -7,6 +7,7 @@ use sp_oracles::chain::Chain;
 use sp_oracles::choice::{LabelSet, OneOfK};
 use sp_oracles::cut::MinCut;
 use sp_oracles::factor_graph::pairwise::{Coupling, Pairwise};
+use sp_oracles::factor_graph::{FactorGraph, Inference};
 use sp_oracles::flow::{Amount, Capacity, Network};
 use sp_oracles::layout::{Layout, Neighbours};
 use sp_oracles::matching::{FertileMatching, Matching, Summation};
@@ -40,6 +41,7 @@ suite!(fertile_matching, fertile());
 suite!(cut, MinCut::new(grid()));
 suite!(potts_field, field(Coupling::Potts));
 suite!(general_field, field(Coupling::Table));
+suite!(factor_graph, cycle_with_a_triple());
 // Flows have no marginals: the perturbed argmax is their smooth learner.
 suite!(flow, network(), argmax_learners, margin_learners);
 
@@ -53,6 +55,11 @@ fn grid() -> Layout {
 
 fn field(coupling: Coupling) -> Pairwise {
     Pairwise::new(grid(), 3, coupling, 1, vec![0.5; grid().num_edges()]).unwrap()
+}
+
+fn cycle_with_a_triple() -> Inference {
+    let scopes = vec![vec![0, 1, 2], vec![2, 3], vec![3, 0]];
+    Inference::new(FactorGraph::new(vec![2, 2, 2, 3], scopes).unwrap(), 1 << 20).unwrap()
 }
 
 fn network() -> Network {

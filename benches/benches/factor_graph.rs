@@ -1,0 +1,54 @@
+//! Factor graphs on a grid: compiling, each pass of the tree, rows of evidence, and the fallbacks.
+
+use rand::RngExt;
+use sp_benches::{run, seeded, time_marginals, time_oracle};
+use sp_oracles::factor_graph::{FactorGraph, Inference, UNKNOWN};
+
+const AMPLE: u64 = 1 << 30;
+
+fn grid(side: u32, states: u32, memory: u64) -> Inference {
+    let neighbours = |v: u32| [(!v.is_multiple_of(side)).then(|| v - 1), v.checked_sub(side)];
+    let pairs =
+        (0..side * side).flat_map(|v| neighbours(v).into_iter().flatten().map(move |u| vec![u, v]));
+    FactorGraph::new(vec![states; (side * side) as usize], pairs.collect())
+        .and_then(|graph| Inference::new(graph, memory))
+        .expect("a grid is a valid graph")
+}
+
+fn main() {
+    run(|criterion| {
+        let mut random = seeded();
+        for (kind, side, states, memory, size) in [
+            ("tree", 6, 2, AMPLE, 1.0),
+            ("tree", 14, 2, AMPLE, 1.0),
+            ("tree", 5, 8, AMPLE, 1.0),
+            ("tree_in_logs", 14, 2, AMPLE, 300.0),
+            ("approximate", 30, 3, 0, 1.0),
+        ] {
+            let name = |job| format!("factor_graph/{kind}/{job}/{side}x{side}x{states}");
+            let inference = grid(side, states, memory);
+            let scores =
+                (0..inference.graph().num_parts()).map(|_| random.random_range(-size..size));
+            let scores = Vec::from_iter(scores);
+            let problems = [(inference, scores)];
+            criterion.bench_function(&name("compile"), |bencher| {
+                bencher.iter(|| grid(side, states, memory).cost())
+            });
+            criterion.bench_function(&name("best"), |bencher| time_oracle(bencher, &problems));
+            criterion
+                .bench_function(&name("marginals"), |bencher| time_marginals(bencher, &problems));
+
+            let mut cell =
+                |_| if random.random_bool(0.2) { UNKNOWN } else { random.random_range(0..states) };
+            let rows =
+                Vec::from_iter((0..200).map(|_| Vec::from_iter((0..side * side).map(&mut cell))));
+            criterion.bench_function(&name("row_with_holes"), |bencher| {
+                let [(inference, scores)] = &problems;
+                let mut conditioner = inference.conditioner(scores).expect("the scores are finite");
+                let (mut rows, mut counts) = (rows.iter().cycle(), vec![0.0; scores.len()]);
+                bencher
+                    .iter(|| rows.next().map(|row| conditioner.add_expected(row, 1.0, &mut counts)))
+            });
+        }
+    });
+}

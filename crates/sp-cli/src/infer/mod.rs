@@ -1,0 +1,167 @@
+//! `sp infer`.
+
+mod print;
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use sp_core::Progress;
+use sp_graphical::{Net, Query};
+use sp_io::{Input, Result};
+
+use self::print::{Printer, Style};
+use crate::Failure;
+use crate::inspect::Contents;
+use crate::options::{MemoryOption, OutOption, TextOptions, count};
+use crate::progress::Bar;
+
+#[derive(Args)]
+pub struct Infer {
+    /// A net in BIF or UAI, or a model of `sp mrf fit`
+    net: PathBuf,
+    /// What to ask
+    #[arg(long, value_name = "KIND", default_value = "marginals", ignore_case = true)]
+    query: Kind,
+    /// An observed variable; may be repeated
+    #[arg(long, value_name = "NAME=STATE", value_parser = observation)]
+    evidence: Vec<String>,
+    /// Observations in UAI's .evid format
+    #[arg(long, value_name = "FILE")]
+    evidence_file: Option<PathBuf>,
+    /// A variable of `marginals` or `joint`; may be repeated [default for marginals: all]
+    #[arg(long, value_name = "NAME", required_if_eq("query", "joint"))]
+    variable: Vec<String>,
+    #[command(flatten)]
+    memory: MemoryOption,
+    /// What to do past --max-memory
+    #[arg(long, value_name = "METHOD", default_value = "propagation")]
+    fallback: Fallback,
+    /// The number of draws, for `sample` and for sampled marginals
+    #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = count)]
+    samples: usize,
+    /// The seed of those draws
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Print a UAI result file: MAR, MPE, or PR with its logarithm to base 10
+    #[arg(long, conflicts_with_all = ["json", "variable"])]
+    uai: bool,
+    #[command(flatten)]
+    text: TextOptions,
+    #[command(flatten)]
+    out: OutOption,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Kind {
+    /// Each variable's distribution
+    Marginals,
+    /// The distribution of the variables named by --variable, together
+    Joint,
+    /// The most probable assignment of all variables
+    Mpe,
+    /// The natural logarithm of Z; in a Bayes net, of the probability of the evidence
+    Logz,
+    /// Random assignments, as CSV
+    Sample,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Fallback {
+    /// Approximate, marginals by belief propagation
+    Propagation,
+    /// Approximate, marginals by sampling
+    Gibbs,
+    /// Stop with an error
+    Refuse,
+}
+
+fn observation(text: &str) -> Result<String, &'static str> {
+    text.contains('=').then(|| text.to_owned()).ok_or("expected NAME=STATE, such as smoke=yes")
+}
+
+impl Infer {
+    pub fn run(self) -> Result<(), Failure> {
+        if !self.variable.is_empty() && !matches!(self.query, Kind::Marginals | Kind::Joint) {
+            return Err(Failure::WrongCall("--variable needs --query marginals or joint".into()));
+        }
+        if self.uai && self.query == Kind::Sample {
+            return Err(Failure::WrongCall("--uai has no form for samples".into()));
+        }
+        let mut out = self.out.create([&self.net].into_iter().chain(&self.evidence_file))?;
+        let net = Net::load(Input::from(&self.net).encoding(self.text.encoding))?;
+        let query = self.query(&net)?;
+        let mut targets =
+            self.variable.iter().map(|name| net.variable(name)).collect::<Result<Vec<_>>>()?;
+        if targets.is_empty() {
+            targets.extend(0..net.variables().len());
+        }
+        let style = match (self.json, self.uai) {
+            (true, _) => Style::Json,
+            (_, true) => Style::Uai,
+            _ => Style::Text,
+        };
+        let mut printer = Printer { net: &net, out: &mut out, style };
+        let answer = match self.query {
+            Kind::Marginals => printer.marginals(&targets, query.marginals_of(&targets)?)?,
+            Kind::Joint => printer.joint(&targets, query.joint(&targets)?)?,
+            Kind::Mpe => printer.explanation(query.mpe()?)?,
+            Kind::Logz => printer.log_z(query.log_z()?)?,
+            Kind::Sample => printer.samples(&query)?,
+        };
+        printer.finish(&answer)?;
+        out.commit()?;
+        answer.caveat().inspect(|caveat| Bar::warnings_only().warn(caveat));
+        Ok(())
+    }
+
+    fn query<'a>(&self, net: &'a Net) -> Result<Query<'a>> {
+        let fallback = match self.fallback {
+            Fallback::Propagation => sp_graphical::Fallback::Propagation,
+            Fallback::Gibbs => sp_graphical::Fallback::Gibbs,
+            Fallback::Refuse => sp_graphical::Fallback::Refuse,
+        };
+        let mut observed = match &self.evidence_file {
+            Some(path) => net.read_evidence(Input::from(path).encoding(self.text.encoding))?,
+            None => Vec::new(),
+        };
+        for text in &self.evidence {
+            observed.push(net.observation(text)?);
+        }
+        let query = net.query().max_memory(self.memory.bytes()).fallback(fallback);
+        let query = query.samples(self.samples).seed(self.seed);
+        observed
+            .into_iter()
+            .try_fold(query, |query, (variable, state)| query.observe(variable, state))
+    }
+}
+
+/// For `sp inspect`. The weights are the logarithms of the table entries that are not zero.
+pub fn describe(net: &Net) -> Contents {
+    let graph = net.graph();
+    let mut weights = Vec::new();
+    for (factor, scope) in graph.scopes().iter().enumerate() {
+        let scope = Vec::from_iter(scope.iter().map(|&variable| variable as usize));
+        let scores = net.scores()[graph.table(factor)].iter().enumerate();
+        for (entry, &score) in scores.filter(|(_, score)| score.is_finite()) {
+            let states = print::states_at(net, &scope, entry);
+            let pairs = scope
+                .iter()
+                .zip(states)
+                .map(|(&v, state)| format!("{}={state}", net.variables()[v].name));
+            weights.push((Vec::from_iter(pairs).join(", "), score));
+        }
+    }
+    let counts = [
+        ("variables", net.variables().len()),
+        ("tables", graph.scopes().len()),
+        ("most variables in a table", graph.scopes().iter().map(Vec::len).max().unwrap_or(0)),
+        ("table entries", graph.num_parts()),
+    ];
+    Contents {
+        settings: counts.map(|(name, count)| (name.into(), count.to_string())).into(),
+        weights,
+    }
+}
