@@ -11,6 +11,7 @@ mod inspect;
 mod options;
 mod progress;
 mod report;
+mod segment;
 mod tag;
 mod training;
 
@@ -47,6 +48,9 @@ enum Command {
     Mrf(graphical::Mrf),
     /// Ask a Bayes net or a Markov net for marginals, the best assignment, log Z or samples
     Infer(Box<infer::Infer>),
+    /// Give each pixel of a picture a class: an object and its background, or a whole scene
+    #[command(subcommand)]
+    Segment(Box<segment::Command>),
     /// Train, predict and score on a small embedded data set
     Demo {
         /// The task to show [default: every task]
@@ -72,6 +76,8 @@ enum Task {
     Classify,
     /// Bayes nets
     Bn,
+    /// Image segmentation
+    Segment,
 }
 
 impl Task {
@@ -81,6 +87,7 @@ impl Task {
             Self::Tag => tag::demo(out),
             Self::Classify => classify::demo(out),
             Self::Bn => graphical::demo(out),
+            Self::Segment => segment::demo(out),
         }
     }
 
@@ -90,6 +97,7 @@ impl Task {
             Self::Tag => tag::describe(file),
             Self::Classify => classify::describe(file),
             Self::Bn => Err(sp_io::Error::new("a Bayes net is kept as BIF, not in a model file")),
+            Self::Segment => segment::describe(file),
         }
     }
 }
@@ -127,6 +135,7 @@ fn run(command: Command) -> Result<(), Failure> {
         Command::Bn(command) => command.run()?,
         Command::Mrf(command) => command.run()?,
         Command::Infer(infer) => infer.run()?,
+        Command::Segment(command) => command.run()?,
         Command::Demo { task } => demo(task)?,
         Command::Inspect(inspect) => inspect.run()?,
         Command::Completions { shell } => completions(shell)?,

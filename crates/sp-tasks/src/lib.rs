@@ -12,6 +12,8 @@
 
 pub mod align;
 pub mod classify;
+#[cfg(feature = "images")]
+pub mod segment;
 pub mod tag;
 mod training;
 

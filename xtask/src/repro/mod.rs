@@ -4,6 +4,7 @@ pub mod align;
 mod bayes;
 mod classify;
 mod infer;
+mod segment;
 pub mod tag;
 
 use anyhow::{Context, Result};
@@ -32,6 +33,7 @@ pub const EXPERIMENTS: &[Experiment] = &[
     Experiment { name: "classify", run: classify::run },
     Experiment { name: "bayes", run: bayes::run },
     Experiment { name: "infer", run: infer::run },
+    Experiment { name: "segment", run: segment::run },
 ];
 
 /// Runs the experiments, and prints each one's tables as it ends.

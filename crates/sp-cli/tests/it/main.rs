@@ -9,6 +9,7 @@ mod habits;
 mod mrf;
 mod infer;
 mod sandbox;
+mod segment;
 mod tag;
 mod tag_inputs;
 mod tag_mistakes;

@@ -51,6 +51,10 @@ impl Sandbox {
         sandbox
     }
 
+    pub fn path(&self, name: &str) -> std::path::PathBuf {
+        self.0.path().join(name)
+    }
+
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
         fs::write(self.0.path().join(name), contents).unwrap();
         self

@@ -1,0 +1,52 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use sp_io::Result;
+use sp_tasks::segment::{Batch, Segmenter};
+
+use super::ListOption;
+use crate::options::ThreadsOption;
+use crate::progress::Bar;
+use crate::training::set;
+
+#[derive(Args)]
+pub struct Predict {
+    /// Pictures, or folders of them
+    #[arg(value_name = "DIR|FILE", required = true)]
+    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    list: ListOption,
+    /// The model file that `train` wrote
+    #[arg(long, short, value_name = "FILE")]
+    model: PathBuf,
+    /// Write each mask here, as STEM.png
+    #[arg(long, short, value_name = "DIR")]
+    out: PathBuf,
+    /// Also draw each mask on its picture, as STEM.png
+    #[arg(long, value_name = "DIR")]
+    overlay: Option<PathBuf>,
+    /// Also write probabilities, height × width × classes, as STEM.npy
+    #[arg(long, value_name = "DIR")]
+    probabilities: Option<PathBuf>,
+    /// Your own features, as STEM.npy, if the model was trained with some
+    #[arg(long, value_name = "DIR")]
+    features: Option<PathBuf>,
+    /// Leave out the pairwise terms
+    #[arg(long)]
+    unary_only: bool,
+    #[command(flatten)]
+    threads: ThreadsOption,
+}
+
+impl Predict {
+    pub fn run(self) -> Result<()> {
+        self.threads.apply()?;
+        let segmenter = Segmenter::load(&self.model)?;
+        let mut batch = Batch::new(self.inputs, self.out).unary_only(self.unary_only);
+        batch = set(batch, self.list.list(), Batch::list);
+        batch = set(batch, self.features, Batch::features);
+        batch = set(batch, self.overlay, Batch::overlays);
+        batch = set(batch, self.probabilities, Batch::probabilities);
+        segmenter.segment_files(&batch, &Bar::new()).map(drop)
+    }
+}

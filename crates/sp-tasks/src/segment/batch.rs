@@ -1,0 +1,179 @@
+//! Segments files into folders.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use sp_core::Progress;
+
+use super::format::{Arrays, Folder, PICTURES, shown, stem, write_probabilities};
+use super::{Mask, Segmenter};
+use crate::{Error, Input, Result};
+
+/// Pictures to segment, and where the results go.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Batch {
+    inputs: Vec<PathBuf>,
+    list: Option<Input>,
+    features: Option<PathBuf>,
+    masks: PathBuf,
+    overlays: Option<PathBuf>,
+    probabilities: Option<PathBuf>,
+    unary_only: bool,
+}
+
+impl Batch {
+    /// Each input is a picture or a folder of them. Its mask will be `STEM.png` in the folder `masks`.
+    pub fn new(
+        inputs: impl IntoIterator<Item = impl Into<PathBuf>>,
+        masks: impl Into<PathBuf>,
+    ) -> Self {
+        let inputs = inputs.into_iter().map(Into::into).collect();
+        Self {
+            inputs,
+            list: None,
+            features: None,
+            masks: masks.into(),
+            overlays: None,
+            probabilities: None,
+            unary_only: false,
+        }
+    }
+
+    /// Of the folders' pictures, takes only those that this file names.
+    pub fn list(self, list: impl Into<Input>) -> Self {
+        Self { list: Some(list.into()), ..self }
+    }
+
+    /// Reads features of your own from `STEM.npy` in this folder.
+    pub fn features(self, folder: impl Into<PathBuf>) -> Self {
+        Self { features: Some(folder.into()), ..self }
+    }
+
+    /// Also writes each [overlay](Segmenter::overlay), as `STEM.png` in this folder.
+    pub fn overlays(self, folder: impl Into<PathBuf>) -> Self {
+        Self { overlays: Some(folder.into()), ..self }
+    }
+
+    /// Also writes probabilities, height × width × classes, as `STEM.npy` in this folder.
+    pub fn probabilities(self, folder: impl Into<PathBuf>) -> Self {
+        Self { probabilities: Some(folder.into()), ..self }
+    }
+
+    /// Leaves out the pairwise terms.
+    pub fn unary_only(self, unary_only: bool) -> Self {
+        Self { unary_only, ..self }
+    }
+
+    /// One for each stem.
+    fn pictures(&self) -> Result<Vec<PathBuf>> {
+        let (folders, files): (Vec<_>, Vec<_>) = self.inputs.iter().partition(|path| path.is_dir());
+        let folders =
+            folders.iter().map(|path| Folder::open(path, PICTURES)).collect::<Result<Vec<_>>>()?;
+        let mut paths = Vec::from_iter(files.into_iter().map(PathBuf::as_path));
+        match &self.list {
+            Some(list) if folders.is_empty() => {
+                return Err(Error::new(
+                    "a list chooses among a folder's pictures, and no folder is given",
+                )
+                .in_file(list.name()));
+            }
+            Some(list) => paths.extend(Folder::select_among(&folders, list)?),
+            None => folders
+                .iter()
+                .try_for_each(|folder| folder.select(None).map(|all| paths.extend(all)))?,
+        }
+        let mut by_stem = BTreeMap::new();
+        for path in paths {
+            path.metadata().map_err(|error| Error::io(path, error))?;
+            if let Some(other) = by_stem.insert(stem(path), path).filter(|&other| other != path) {
+                let error = Error::new(format!(
+                    "this picture's mask would replace that of {}",
+                    shown(other)
+                ));
+                return Err(error
+                    .in_file(path)
+                    .with_help("segment them in two runs, into two folders"));
+            }
+        }
+        Ok(by_stem.into_values().map(Path::to_owned).collect())
+    }
+
+    /// Creates the folders, unless their files could replace an input or one another.
+    fn prepare(&self, pictures: &[PathBuf]) -> Result<()> {
+        let real = |path: &Path| Path::new(".").join(path).canonicalize().ok();
+        let homes = BTreeSet::from_iter(pictures.iter().filter_map(|path| path.parent()));
+        let of_pictures = (
+            [Some(&self.masks), self.overlays.as_ref()],
+            Vec::from_iter(homes.into_iter().map(real)),
+        );
+        let of_arrays =
+            ([self.probabilities.as_ref(), None], vec![self.features.as_deref().and_then(real)]);
+        for (outputs, mut taken) in [of_pictures, of_arrays] {
+            for folder in outputs.into_iter().flatten() {
+                std::fs::create_dir_all(folder).map_err(|error| Error::io(folder, error))?;
+                if taken.contains(&real(folder)) {
+                    let error = Error::new(
+                        "this folder holds inputs or other results, which could be overwritten",
+                    );
+                    return Err(error
+                        .in_file(folder)
+                        .with_help("give each kind of result a folder of its own"));
+                }
+                taken.push(real(folder));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Segmenter {
+    /// Writes a mask as a PNG file, coded as the training masks were.
+    pub fn save_mask(&self, mask: &Mask, path: impl AsRef<Path>) -> Result<()> {
+        self.coding.write(mask, path.as_ref())
+    }
+
+    /// Segments a batch on all cores, and returns the number of pictures. One that fails does not
+    /// stop the others: the error is that of the first.
+    pub fn segment_files(&self, batch: &Batch, progress: &dyn Progress) -> Result<usize> {
+        let (pictures, arrays) =
+            (batch.pictures()?, batch.features.as_deref().map(Arrays::open).transpose()?);
+        batch.prepare(&pictures)?;
+        progress.stage("segmenting", Some(pictures.len() as u64));
+        let mut errors = Vec::new();
+        // A thread that waits for help with one picture would otherwise open another, without bound.
+        for group in pictures.chunks(4 * rayon::current_num_threads()) {
+            errors.par_extend(group.par_iter().filter_map(|path| {
+                let done = self.segment_file(batch, arrays.as_ref(), path);
+                progress.advance(1);
+                done.err()
+                    .map(|error| if error.file().is_some() { error } else { error.in_file(path) })
+            }));
+        }
+        if errors.len() > 1 {
+            progress.warn(&format!(
+                "{} of {} pictures failed; the first follows",
+                errors.len(),
+                pictures.len()
+            ));
+        }
+        errors.into_iter().next().map_or(Ok(pictures.len()), Err)
+    }
+
+    fn segment_file(&self, batch: &Batch, arrays: Option<&Arrays>, path: &Path) -> Result<()> {
+        let target =
+            |folder: &PathBuf, extension| folder.join(stem(path)).with_added_extension(extension);
+        let picture = Arrays::read_picture(arrays, path)?;
+        let scored = self.score(&picture)?;
+        let scored = if batch.unary_only { scored.unary_only() } else { scored };
+        let mask = scored.mask()?;
+        self.save_mask(&mask, target(&batch.masks, "png"))?;
+        if let Some(folder) = &batch.overlays {
+            self.overlay(&picture, &mask)?.save(target(folder, "png"))?;
+        }
+        let Some(folder) = &batch.probabilities else { return Ok(()) };
+        let shape = [picture.height, picture.width, self.classes().len()];
+        write_probabilities(&target(folder, "npy"), &scored.probabilities()?, shape)
+    }
+}

@@ -1,0 +1,210 @@
+//! Pictures with their masks: in memory, or in folders from which they are read when needed.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::format::{Arrays, Coding, Folder, PICTURES, Survey, shown};
+use super::{Mask, MaskOptions, Picture, VOID, in_order};
+use crate::{Error, Input, Result};
+
+/// Where a [`Dataset`] is. A picture's mask has the picture's stem.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Folders {
+    images: PathBuf,
+    masks: PathBuf,
+    list: Option<Input>,
+    features: Option<PathBuf>,
+    options: MaskOptions,
+}
+
+/// Pictures and their masks.
+#[derive(Clone)]
+pub struct Dataset {
+    source: Arc<Source>,
+    pub(super) coding: Coding,
+}
+
+enum Source {
+    Memory(Vec<(Picture, Mask)>),
+    Files(Vec<[PathBuf; 2]>, Option<Arrays>),
+}
+
+impl Folders {
+    /// Every picture of one folder, with the masks of another.
+    pub fn new(images: impl Into<PathBuf>, masks: impl Into<PathBuf>) -> Self {
+        Self {
+            images: images.into(),
+            masks: masks.into(),
+            list: None,
+            features: None,
+            options: MaskOptions::default(),
+        }
+    }
+
+    /// Only the pictures that this file names, one a line.
+    pub fn list(self, list: impl Into<Input>) -> Self {
+        Self { list: Some(list.into()), ..self }
+    }
+
+    /// Adds features of your own: `STEM.npy` in this folder, as [`FeatureMap::read`](super::FeatureMap::read) takes it.
+    pub fn features(self, folder: impl Into<PathBuf>) -> Self {
+        Self { features: Some(folder.into()), ..self }
+    }
+
+    /// Says how the masks are read.
+    pub fn masks(self, options: MaskOptions) -> Self {
+        Self { options, ..self }
+    }
+
+    /// Pairs the files, and reads every mask once to find the classes.
+    pub fn open(&self) -> Result<Dataset> {
+        let (images, masks) =
+            (Folder::open(&self.images, PICTURES)?, Folder::open(&self.masks, PICTURES)?);
+        if self.images.canonicalize()? == self.masks.canonicalize()? {
+            return Err(Error::new("this folder is given for both the pictures and the masks")
+                .in_file(&self.masks)
+                .with_help("keep them in two folders"));
+        }
+        let pair = |image: &Path| {
+            let mask = masks.partner(image)?.ok_or_else(|| {
+                Error::new(format!("this picture has no mask in {}", shown(&self.masks)))
+                    .in_file(image)
+                    .with_help("add a mask with the picture's stem, or name the pictures that have one with --list")
+            })?;
+            Ok([image.to_owned(), mask.to_owned()])
+        };
+        let pairs: Vec<_> =
+            images.select(self.list.as_ref())?.into_iter().map(pair).collect::<Result<_>>()?;
+        let survey = Survey::take(
+            &Vec::from_iter(pairs.iter().map(|[_, mask]| mask.as_path())),
+            &self.options,
+        )?;
+        let mut coding = survey.coding(&self.options, &[])?;
+        if self.list.is_none() && masks.len() > pairs.len() {
+            let count = sp_io::counted(masks.len() - pairs.len(), "mask");
+            coding.notes.push(format!(
+                "skipping {count} with no PNG, JPEG or TIFF picture in {}",
+                shown(&self.images)
+            ));
+        }
+        let arrays = self.features.as_deref().map(Arrays::open).transpose()?;
+        Ok(Dataset { source: Arc::new(Source::Files(pairs, arrays)), coding })
+    }
+}
+
+fn check_sizes(picture: &Picture, mask: &Mask) -> Result<()> {
+    let ((width, height), (across, down)) = (picture.size(), mask.size());
+    let help = match (across, down) {
+        size if size == (width, height) => return Ok(()),
+        size if size == (height, width) => {
+            "turn the mask to match the picture as a viewer shows it, with its EXIF rotation"
+        }
+        _ => "resize the mask to its picture, by nearest neighbour",
+    };
+    Err(Error::new(format!("this mask is {across}×{down}, and its picture is {width}×{height}"))
+        .with_help(help))
+}
+
+impl Dataset {
+    /// The classes are the labels from 0 to the highest that is not [`VOID`].
+    pub fn new(examples: Vec<(Picture, Mask)>) -> Result<Self> {
+        let labels =
+            examples.iter().flat_map(|(_, mask)| &mask.labels).filter(|&&label| label != VOID);
+        let coding = Coding::plain(labels.max().map_or(0, |&label| usize::from(label) + 1));
+        let data = Self { source: Arc::new(Source::Memory(examples)), coding };
+        (0..data.len()).try_for_each(|index| data.get(index).map(drop))?;
+        Ok(data)
+    }
+
+    /// Names the classes, in the order of their labels.
+    pub fn with_classes(
+        mut self,
+        names: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Result<Self> {
+        let (names, needed) =
+            (Vec::from_iter(names.into_iter().map(Into::into)), self.classes().len());
+        if names.len() != needed {
+            return Err(Error::new(format!(
+                "there are {} names for {needed} classes",
+                names.len()
+            )));
+        }
+        self.coding.names = names;
+        Ok(self)
+    }
+
+    /// The number of pictures.
+    pub fn len(&self) -> usize {
+        match &*self.source {
+            Source::Memory(examples) => examples.len(),
+            Source::Files(pairs, _) => pairs.len(),
+        }
+    }
+
+    /// Whether there is no picture.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The classes' names, in the order of their labels.
+    pub fn classes(&self) -> &[String] {
+        &self.coding.names
+    }
+
+    /// One picture and its mask, read from their files if need be.
+    ///
+    /// # Panics
+    /// If `index` is not below [`len`](Self::len).
+    pub fn get(&self, index: usize) -> Result<(Cow<'_, Picture>, Cow<'_, Mask>)> {
+        match &*self.source {
+            Source::Memory(examples) => {
+                let (picture, mask) = &examples[index];
+                check_sizes(picture, mask).map_err(|error| self.blame(index, error))?;
+                Ok((Cow::Borrowed(picture), Cow::Borrowed(mask)))
+            }
+            Source::Files(pairs, arrays) => {
+                let [image, labels] = &pairs[index];
+                let (picture, mask) =
+                    (Arrays::read_picture(arrays.as_ref(), image)?, self.coding.read(labels)?);
+                check_sizes(&picture, &mask).map_err(|error| error.in_file(labels))?;
+                Ok((Cow::Owned(picture), Cow::Owned(mask)))
+            }
+        }
+    }
+
+    /// These pictures with another set's classes, as development or test data needs. It reads them
+    /// all once, and fails on a class that the other set lacks.
+    pub fn coded_like(&self, other: &Self) -> Result<Self> {
+        let data = Self { source: self.source.clone(), coding: other.coding.clone() };
+        in_order(data.len(), |index| {
+            let is_unknown =
+                |label: &&u8| **label != VOID && usize::from(**label) >= other.classes().len();
+            let unknown = data.get(index)?.1.labels.iter().find(is_unknown).copied();
+            unknown.map_or(Ok(()), |label| {
+                Err(data
+                    .blame(index, Error::new(format!("no training mask has the label {label}"))))
+            })
+        })?;
+        Ok(data)
+    }
+
+    /// Names the picture at fault, unless the error has a file already.
+    pub(super) fn blame(&self, index: usize, error: Error) -> Error {
+        match &*self.source {
+            _ if error.file().is_some() => error,
+            Source::Memory(_) => error.in_file(format!("picture {index}")),
+            Source::Files(pairs, _) => error.in_file(&pairs[index][0]),
+        }
+    }
+}
+
+impl std::fmt::Debug for Dataset {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Dataset")
+            .field("pictures", &self.len())
+            .field("classes", &self.classes())
+            .finish()
+    }
+}

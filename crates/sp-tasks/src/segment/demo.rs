@@ -1,0 +1,43 @@
+//! Generated pictures: a noisy sky and meadow, with balls of any colour in front.
+
+use std::ops::Range;
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+use super::{Mask, Picture};
+
+/// The classes' names, in the order of their labels.
+pub const CLASSES: [&str; 3] = ["sky", "meadow", "ball"];
+const SIZE: (usize, usize) = (64, 48);
+const NOISE: f32 = 45.0;
+
+/// A picture and its mask for each seed.
+pub fn scenes(seeds: Range<u64>) -> Vec<(Picture, Mask)> {
+    seeds.map(scene).collect()
+}
+
+fn scene(seed: u64) -> (Picture, Mask) {
+    let (mut rng, (width, height)) = (Xoshiro256PlusPlus::seed_from_u64(seed), SIZE);
+    let mut draw = |range: Range<f32>| rng.random_range(range);
+    let (horizon, phase, light) = (draw(18.0..30.0), draw(0.0..6.0), draw(0.7..1.1));
+    let balls = [(); 2].map(|_| {
+        let colour = [draw(150.0..250.0), draw(40.0..200.0), draw(40.0..160.0)];
+        (draw(8.0..56.0), draw(10.0..40.0), draw(5.0..11.0), colour)
+    });
+    let (mut pixels, mut labels) = (Vec::new(), Vec::new());
+    for (x, y) in (0..width * height).map(|k| ((k % width) as f32, (k / width) as f32)) {
+        let (label, colour) =
+            match balls.iter().find(|ball| (x - ball.0).hypot(y - ball.1) < ball.2) {
+                Some(ball) => (2, ball.3),
+                None if y < horizon + 3.0 * (x / 9.0 + phase).sin() => {
+                    (0, [120.0 + 2.0 * y, 160.0 + y, 220.0])
+                }
+                None => (1, [90.0, 140.0 + 25.0 * (1.7 * x).sin(), 80.0]),
+            };
+        pixels
+            .push(colour.map(|value| u16::from((light * value + draw(-NOISE..NOISE)) as u8) * 257));
+        labels.push(label);
+    }
+    (Picture { width, height, pixels, features: None }, Mask { width, height, labels })
+}

@@ -1,0 +1,86 @@
+//! Measures the training pictures once, and fits the network to them.
+
+use rand::RngExt;
+use sp_core::Progress;
+
+use super::cells::{Cells, Scaling, moments};
+use super::spool::{Entry, Spool};
+use super::{Canvas, Extractor, Geometry, check_own_channels};
+use crate::segment::{Dataset, in_order, network};
+use crate::{Error, Result};
+
+/// No class costs more than so many times the commonest.
+const DEAREST: f64 = 30.0;
+
+/// The training set, measured.
+pub struct Census {
+    geometry: Geometry,
+    spool: Spool,
+    entries: Vec<Entry>,
+    scaling: Scaling,
+    /// Each class's share of the labelled pixels, with pictures counted at their working size.
+    pub shares: Vec<f64>,
+}
+
+impl Census {
+    pub fn take(data: &Dataset, geometry: Geometry, progress: &dyn Progress) -> Result<Self> {
+        progress.stage("measuring pictures", Some(data.len() as u64));
+        let (spool, own_channels) = (Spool::new()?, data.get(0)?.0.own_channels());
+        let measure = |index: usize| {
+            let (picture, mask) = data.get(index)?;
+            check_own_channels(&picture, own_channels).map_err(|error| data.blame(index, error))?;
+            let canvas = Canvas::new(&picture, geometry.size);
+            let cells = Cells::new(&picture, &canvas, geometry.cell);
+            let entry = spool.push(&cells, &mask, canvas.size(), geometry.cell)?;
+            let mut counts = [0_u32; 256];
+            mask.labels.iter().for_each(|&label| counts[usize::from(label)] += 1);
+            let areas = counts
+                .map(|count| f64::from(count) * entry.cells() as f64 / mask.labels.len() as f64);
+            progress.advance(1);
+            Ok((entry, Vec::from_iter(cells.maps().flat_map(moments)), areas))
+        };
+        let (mut entries, mut means) = (Vec::new(), Vec::new());
+        let mut shares = vec![0.0; data.classes().len()];
+        for (entry, moments, areas) in in_order(data.len(), measure)? {
+            means.resize(moments.len(), [0.0; 2]);
+            for (mean, moment) in means.as_flattened_mut().iter_mut().zip(moments.as_flattened()) {
+                *mean += moment / data.len() as f64;
+            }
+            shares.iter_mut().zip(areas).for_each(|(share, area)| *share += area);
+            entries.extend(entry.has_labels().then_some(entry));
+        }
+        if entries.is_empty() {
+            return Err(Error::new("no label is left at the working size")
+                .with_help("raise --size, or lower --cell"));
+        }
+        let total: f64 = shares.iter().sum();
+        shares.iter_mut().for_each(|share| *share /= total);
+        Ok(Self { geometry, spool, entries, scaling: Scaling::new(means.into_iter()), shares })
+    }
+
+    /// What a pixel of each class costs: its share to the power `−balance`, and 1 on average.
+    pub fn prices(&self, balance: f64) -> Vec<f64> {
+        let commonest = self.shares.iter().fold(0.0, |most: f64, &share| most.max(share));
+        let raw = self.shares.iter().map(|share| (commonest / share).powf(balance).min(DEAREST));
+        let mean: f64 = raw.clone().zip(&self.shares).map(|(price, share)| price * share).sum();
+        raw.map(|price| price / mean).collect()
+    }
+
+    pub fn learn(
+        self,
+        prices: &[f64],
+        steps: Option<usize>,
+        seed: u64,
+        progress: &dyn Progress,
+    ) -> Result<Extractor> {
+        let Self { geometry, spool, entries, scaling, .. } = self;
+        let steps =
+            steps.unwrap_or_else(|| network::default_steps(entries.iter().map(Entry::cells).sum()));
+        let prices = Vec::from_iter(prices.iter().map(|&price| price as f32));
+        let network =
+            network::fit(scaling.means.len(), &prices, steps, seed, progress, |rng, crop| {
+                spool.crop(&entries[rng.random_range(0..entries.len())], &scaling, rng, crop)
+            })?;
+        Ok(Extractor { geometry, classes: prices.len(), scaling, network })
+    }
+}

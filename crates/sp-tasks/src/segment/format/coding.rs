@@ -1,0 +1,209 @@
+//! How mask files stand for labels, in both directions.
+
+use std::fmt;
+use std::path::Path;
+
+use png::{BitDepth, ColorType};
+use serde::{Deserialize, Serialize};
+
+use super::pictures::write_png;
+use super::raw_mask::{Kind, RawMask, is_grey, palette_colour, unpack};
+use crate::segment::{MAX_CLASSES, Mask, VOID};
+use crate::{Error, Result};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Style {
+    /// Levels of 1, 8 or 16 bits. One bit counts as 0 and 255.
+    Grey(u8),
+    GreyInRgb,
+    /// Indices into this palette.
+    Palette(Vec<u8>),
+    /// `0xRRGGBB`.
+    Colours,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Coding {
+    pub style: Style,
+    /// Each class's value, in ascending order.
+    pub values: Vec<u32>,
+    pub names: Vec<String>,
+    pub void: Option<u32>,
+    pub threshold: Option<u8>,
+    /// What the user should know of the guesses behind it.
+    #[serde(skip)]
+    pub notes: Vec<String>,
+}
+
+impl Style {
+    /// A value of a file of any kind, as this style has it.
+    pub(super) fn translate(&self, kind: &Kind, value: u32) -> Result<u32> {
+        let colour = kind.colour(value);
+        let found = match (self, kind) {
+            (Self::Colours, _) => Some(colour),
+            (Self::Palette(palette), Kind::Rgb) => {
+                (0..256).find(|&index| palette_colour(palette, index) == colour)
+            }
+            (Self::Palette(_), _) => (value < 256).then_some(value),
+            (_, Kind::Grey(_)) => Some(value),
+            (_, Kind::Palette(palette))
+                if palette.chunks(3).any(|rgb| rgb.iter().any(|&part| part != rgb[0])) =>
+            {
+                Some(value)
+            }
+            _ => is_grey(colour).then_some(colour & 255),
+        };
+        found.ok_or_else(|| {
+            let shown =
+                if *kind == Kind::Rgb { Self::Colours.show(value) } else { value.to_string() };
+            Error::new(format!("{shown} stands for no label in masks of {self}"))
+                .with_help("save all masks in the same way")
+        })
+    }
+
+    pub(super) fn show(&self, value: u32) -> String {
+        if *self == Self::Colours { format!("#{value:06x}") } else { value.to_string() }
+    }
+}
+
+impl fmt::Display for Style {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Grey(bits) => write!(f, "{bits}-bit grey"),
+            Self::GreyInRgb => f.write_str("grey in RGB"),
+            Self::Palette(_) => f.write_str("palette indices"),
+            Self::Colours => f.write_str("colours"),
+        }
+    }
+}
+
+impl fmt::Display for Coding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.threshold, self.void) {
+            (Some(level), _) => write!(f, "thresholded at {level}"),
+            (_, Some(void)) => write!(f, "{}, where {} is void", self.style, self.style.show(void)),
+            _ => write!(f, "{}, with no void", self.style),
+        }
+    }
+}
+
+impl Coding {
+    /// Labels as they are.
+    pub fn plain(classes: usize) -> Self {
+        let values = Vec::from_iter(0..classes as u32);
+        let names = values.iter().map(u32::to_string).collect();
+        Self {
+            style: Style::Grey(8),
+            values,
+            names,
+            void: Some(VOID.into()),
+            threshold: None,
+            notes: Vec::new(),
+        }
+    }
+
+    pub fn is_sound(&self) -> bool {
+        (2..=MAX_CLASSES).contains(&self.values.len()) && self.names.len() == self.values.len()
+    }
+
+    pub fn require_two_classes(&self) -> Result<()> {
+        let message = match &self.names[..] {
+            [] => "there is nothing to learn: every pixel is void".into(),
+            [only] => format!(
+                "there is nothing to learn: every labelled pixel is of the class {}",
+                sp_io::quoted(only)
+            ),
+            _ => return Ok(()),
+        };
+        Err(Error::new(message).with_help("the masks need at least two classes"))
+    }
+
+    /// A class's value, where that is a number.
+    pub fn number(&self, class: usize) -> Option<u32> {
+        (self.style != Style::Colours).then(|| self.values[class])
+    }
+
+    /// The colour that the mask files show a class in, unless that is a grey.
+    pub fn colour(&self, class: usize) -> Option<[u8; 3]> {
+        let colour = match &self.style {
+            Style::Palette(palette) => palette_colour(palette, self.values[class]),
+            Style::Colours => self.values[class],
+            _ => 0,
+        };
+        (!is_grey(colour)).then(|| unpack(colour))
+    }
+
+    pub fn read(&self, path: &Path) -> Result<Mask> {
+        let RawMask { width, height, kind, values, mut places } =
+            RawMask::read(path, self.threshold)?;
+        let label = |&value: &u32| {
+            let value = self.style.translate(&kind, value)?;
+            match self.values.binary_search(&value) {
+                Ok(class) => Ok(class as u8),
+                Err(_) if Some(value) == self.void => Ok(VOID),
+                Err(_) => Err(Error::new(format!(
+                    "this mask holds {}, which no training mask has",
+                    self.style.show(value)
+                ))
+                .with_help("code all masks alike, and show every class in training")),
+            }
+        };
+        let labels: Vec<u8> =
+            values.iter().map(label).collect::<Result<_>>().map_err(|error| error.in_file(path))?;
+        places.iter_mut().for_each(|place| *place = labels[usize::from(*place)]);
+        Ok(Mask { width, height, labels: places })
+    }
+
+    pub fn write(&self, mask: &Mask, path: &Path) -> Result<()> {
+        let value = |label: u8| {
+            self.values.get(usize::from(label)).copied().or(self.void.filter(|_| label == VOID))
+        };
+        if let Some(label) = mask.labels.iter().find(|&&label| value(label).is_none()) {
+            return Err(Error::new(format!("the model has no class {label}")).in_file(path));
+        }
+        let values = mask.labels.iter().map(|&label| value(label).unwrap_or(0));
+        let (colour, depth, data): (_, _, Vec<u8>) = match &self.style {
+            Style::Grey(1) => {
+                let byte = |labels: &[u8]| {
+                    labels
+                        .iter()
+                        .zip((0..8).rev())
+                        .map(|(&label, bit)| u8::from(value(label) != Some(0)) << bit)
+                        .sum::<u8>()
+                };
+                let rows = mask.labels.chunks(mask.width);
+                (
+                    ColorType::Grayscale,
+                    BitDepth::One,
+                    rows.flat_map(|row| row.chunks(8).map(byte)).collect(),
+                )
+            }
+            Style::Grey(16) => (
+                ColorType::Grayscale,
+                BitDepth::Sixteen,
+                values.flat_map(|value| (value as u16).to_be_bytes()).collect(),
+            ),
+            Style::Grey(_) => {
+                (ColorType::Grayscale, BitDepth::Eight, values.map(|value| value as u8).collect())
+            }
+            Style::Palette(_) => {
+                (ColorType::Indexed, BitDepth::Eight, values.map(|value| value as u8).collect())
+            }
+            Style::GreyInRgb => (
+                ColorType::Rgb,
+                BitDepth::Eight,
+                values.flat_map(|value| [value as u8; 3]).collect(),
+            ),
+            Style::Colours => (ColorType::Rgb, BitDepth::Eight, values.flat_map(unpack).collect()),
+        };
+        // A palette must reach every index that is used.
+        let palette = match &self.style {
+            Style::Palette(palette) => Some(Vec::from_iter(
+                (0..256).flat_map(|index| unpack(palette_colour(palette, index))),
+            )),
+            _ => None,
+        };
+        write_png(path, mask.size(), (colour, depth), palette.as_deref(), &data)
+    }
+}

@@ -1,0 +1,82 @@
+//! Users' files: pictures, masks, lists, class names and `.npy` arrays.
+
+mod coding;
+mod folder;
+mod names;
+mod npy;
+mod pictures;
+mod raw_mask;
+mod survey;
+
+use std::path::Path;
+
+pub use self::coding::Coding;
+pub use self::folder::{Folder, PICTURES, stem};
+pub use self::npy::{Arrays, write_probabilities};
+pub use self::survey::Survey;
+use crate::{Error, Input, Result};
+
+/// Which value of the masks stands for pixels without a label.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Void {
+    /// 255, where the other values are class numbers. Not in masks of 0 and 255, or of colours.
+    #[default]
+    Auto,
+    /// Every value is a class.
+    None,
+    /// This grey level or palette index.
+    Value(u16),
+    /// This red, green and blue.
+    Colour([u8; 3]),
+}
+
+/// `auto`, `none`, a number, or `R,G,B`.
+impl std::str::FromStr for Void {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let parts: Option<Vec<u8>> = text.split(',').map(|part| part.trim().parse().ok()).collect();
+        match (text.to_ascii_lowercase().as_str(), text.parse(), parts.as_deref()) {
+            ("auto", ..) => Ok(Self::Auto),
+            ("none", ..) => Ok(Self::None),
+            (_, Ok(value), _) => Ok(Self::Value(value)),
+            (.., Some(&[r, g, b])) => Ok(Self::Colour([r, g, b])),
+            _ => Err(Error::new(
+                "expected auto, none, a number such as 255, or a colour such as 0,0,0",
+            )),
+        }
+    }
+}
+
+/// How mask files are read. The defaults go by the files.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct MaskOptions {
+    classes: Option<Input>,
+    threshold: Option<u8>,
+    void: Void,
+}
+
+impl MaskOptions {
+    /// Names the classes, one a line: `NAME` in the order of their numbers, `NUMBER NAME`, or
+    /// `R G B NAME`.
+    pub fn classes(self, names: impl Into<Input>) -> Self {
+        Self { classes: Some(names.into()), ..self }
+    }
+
+    /// Reads two classes: pixels this bright or brighter, on a scale to 255, and the others.
+    pub fn threshold(self, level: u8) -> Self {
+        Self { threshold: Some(level), ..self }
+    }
+
+    /// Says which pixels have no label.
+    pub fn void(self, void: Void) -> Self {
+        Self { void, ..self }
+    }
+}
+
+/// A file's name, fit for a terminal.
+pub fn shown(path: &Path) -> String {
+    path.display().to_string().replace(char::is_control, "\u{fffd}")
+}

@@ -1,0 +1,173 @@
+//! NumPy's `.npy`: users' own features in, probabilities out.
+
+use std::fs::File;
+use std::io::{self, BufReader};
+use std::path::Path;
+
+use npyz::{DType, NpyFile, TypeChar, WriterBuilder};
+use sp_io::Output;
+
+use super::{Folder, shown};
+use crate::segment::{FeatureMap, Picture, Probabilities};
+use crate::{Error, Result};
+
+/// A folder with `STEM.npy` for each picture.
+pub struct Arrays(Folder);
+
+impl Arrays {
+    pub fn open(folder: &Path) -> Result<Self> {
+        Folder::open(folder, &["npy"]).map(Self)
+    }
+
+    /// Reads a picture, with its features if there is a folder of them.
+    pub fn read_picture(arrays: Option<&Self>, path: &Path) -> Result<Picture> {
+        let picture = Picture::read(path)?;
+        let Some(Self(folder)) = arrays else { return Ok(picture) };
+        let array = folder.partner(path)?.ok_or_else(|| {
+            let error =
+                Error::new(format!("this picture has no features in {}", shown(&folder.path)));
+            error.in_file(path).with_help("save them there under the picture's stem, as .npy")
+        })?;
+        let features = FeatureMap::read(array, picture.size())?;
+        Ok(picture.with_features(features))
+    }
+}
+
+fn numbers(file: NpyFile<BufReader<File>>) -> io::Result<Vec<f32>> {
+    macro_rules! read {
+        ($number:ty, $convert:expr) => {
+            file.data::<$number>()
+                .map_err(io::Error::other)?
+                .map(|value| value.map($convert))
+                .collect()
+        };
+    }
+    let DType::Plain(kind) = file.dtype() else { return Err(io::Error::other("it holds records")) };
+    match (kind.type_char(), kind.size_field()) {
+        (TypeChar::Float, 2) => read!(npyz::half::f16, f32::from),
+        (TypeChar::Float, 4) => read!(f32, |value| value),
+        (TypeChar::Float, 8) => read!(f64, |value| value as f32),
+        (TypeChar::Bool, _) => read!(bool, f32::from),
+        (TypeChar::Uint, 1) => read!(u8, f32::from),
+        (TypeChar::Uint, 2) => read!(u16, f32::from),
+        (TypeChar::Int, 1) => read!(i8, f32::from),
+        (TypeChar::Int, 2) => read!(i16, f32::from),
+        (TypeChar::Int, 4) => read!(i32, |value| value as f32),
+        (TypeChar::Int, 8) => read!(i64, |value| value as f32),
+        _ => Err(io::Error::other(format!("it holds values of type {kind}"))),
+    }
+}
+
+/// The axes of the rows, the columns and the channels: those that have the picture's shape.
+fn axes(shape: [usize; 3], (width, height): (usize, usize)) -> Option<[usize; 3]> {
+    let is_exact =
+        |[rows, columns, _]: &[usize; 3]| (shape[*columns], shape[*rows]) == (width, height);
+    // A network rounds each side to whole patches.
+    let is_similar = |[rows, columns, _]: &[usize; 3]| {
+        (shape[*rows] * width).abs_diff(shape[*columns] * height) <= width + height
+            && shape[*rows] * shape[*columns] > 4
+    };
+    // Or the picture was stretched to a square for it.
+    let is_square =
+        |[rows, columns, _]: &[usize; 3]| shape[*rows] == shape[*columns] && shape[*rows] > 1;
+    let orders = [[0, 1, 2], [1, 2, 0]];
+    let only = |test: &dyn Fn(&[usize; 3]) -> bool| match orders.map(|order| test(&order)) {
+        [true, false] => Some(orders[0]),
+        [false, true] => Some(orders[1]),
+        _ => None,
+    };
+    orders
+        .into_iter()
+        .find(is_exact)
+        .or_else(|| only(&|order| is_similar(order) || is_square(order)))
+}
+
+impl FeatureMap {
+    /// Reads a `.npy` file of height × width, height × width × channels or channels × height ×
+    /// width. The width and height of its picture tell which.
+    pub fn read(path: impl AsRef<Path>, picture: (usize, usize)) -> Result<Self> {
+        Self::decode(path.as_ref(), picture).map_err(|error| error.in_file(path))
+    }
+
+    fn decode(path: &Path, picture: (usize, usize)) -> Result<Self> {
+        let unreadable = |cause: io::Error| {
+            let cause = cause.to_string().replace(char::is_control, " ");
+            Error::new(format!("this array cannot be read: {cause}"))
+                .with_help("write it with numpy.save, as float32")
+        };
+        let file = NpyFile::new(BufReader::new(File::open(path)?)).map_err(unreadable)?;
+        if file.len() > path.metadata()?.len() {
+            return Err(unreadable(io::Error::other("it is cut short")));
+        }
+        let given = Vec::from_iter(
+            file.shape()
+                .iter()
+                .zip(file.strides())
+                .map(|(&size, &stride)| (size as usize, stride as usize)),
+        );
+        let found = match given[..] {
+            [rows, columns] => Some([rows, columns, (1, 0)]),
+            [a, b, c] | [(1, _), a, b, c] => Some([a, b, c]),
+            _ => None,
+        };
+        let ordered = found.and_then(|found| {
+            Some(axes(found.map(|axis| axis.0), picture)?.map(|axis| found[axis]))
+        });
+        let [(height, down), (width, across), (channels, next)] = ordered.filter(|_| file.len() > 0).ok_or_else(|| {
+            let (shape, (width, height)) = (file.shape(), picture);
+            Error::new(format!("the shape {shape:?} does not say how it lies on a picture {height} high and {width} wide"))
+                .with_help("save height × width × channels, at the picture's size or in its proportions")
+        })?;
+        let stored = numbers(file).map_err(unreadable)?;
+        let points = (0..height).flat_map(|y| (0..width).map(move |x| y * down + x * across));
+        let places =
+            points.flat_map(|first| (0..channels).map(move |channel| first + channel * next));
+        Self::new(width, height, channels, places.map(|place| stored[place]).collect())
+    }
+}
+
+/// Height × width × classes, as `float32`, a row at a time.
+pub fn write_probabilities(
+    path: &Path,
+    probabilities: &Probabilities,
+    [height, width, classes]: [usize; 3],
+) -> Result<()> {
+    struct Bytes(Output);
+    impl io::Write for Bytes {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0
+                .write_all(bytes)
+                .map(|()| bytes.len())
+                .map_err(|error| io::Error::other(error.message()))
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let (mut out, shape) =
+        (Bytes(Output::create(path)?), [height, width, classes].map(|size| size as u64));
+    let options = npyz::WriteOptions::<f32>::new().default_dtype().shape(&shape).writer(&mut out);
+    let written = options.begin_nd().and_then(|mut writer| {
+        (0..height).try_for_each(|y| writer.extend(probabilities.row(y)))?;
+        writer.finish()
+    });
+    written.map_err(|error| Error::io(path, error))?;
+    out.0.commit()
+}
+
+#[test]
+fn the_picture_tells_where_the_channels_are() {
+    let (last, first) = (Some([0, 1, 2]), Some([1, 2, 0]));
+    let cases = [
+        ([375, 500, 21], last),
+        ([21, 375, 500], first),
+        ([384, 27, 36], first),
+        ([16, 16, 384], last),
+        ([500, 375, 21], None),
+        ([21, 28, 37], None),
+    ];
+    cases
+        .into_iter()
+        .for_each(|(shape, expected)| assert_eq!(axes(shape, (500, 375)), expected, "{shape:?}"));
+}

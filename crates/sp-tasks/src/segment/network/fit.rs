@@ -1,0 +1,144 @@
+//! Fits the network to random crops, by the class-weighted log-loss of each cell alone.
+
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rayon::prelude::*;
+use sp_core::Progress;
+
+use super::layer::Layer;
+use super::muon::Muon;
+use super::{Activations, LAYERS, Map, Network, softmax};
+use crate::Result;
+
+/// The crops of one step. It is fixed, so that the result does not depend on the threads.
+const BATCH: usize = 4;
+/// The longest step, as a spectral norm. It falls evenly to 0.
+const RATE: f32 = 0.03;
+const WARM_UP_STEPS: f32 = 20.0;
+
+/// A piece of a training picture.
+#[derive(Default)]
+pub struct Crop {
+    pub input: Map,
+    /// The labels at the middles of each cell's quarters.
+    pub labels: Vec<[u8; 4]>,
+}
+
+/// Buffers for one of a step's crops.
+#[derive(Default)]
+struct Slot {
+    crop: Crop,
+    state: Activations,
+    gradients: Vec<Vec<f32>>,
+}
+
+/// The steps for a training set of so many cells: more data repays longer training, but less than
+/// in proportion.
+pub fn default_steps(cells: usize) -> usize {
+    ((1.5 * (cells as f64).sqrt()) as usize).clamp(200, 10_000)
+}
+
+/// `draw` overwrites a crop, of `inputs` channels. `prices` has the weight of each class.
+pub fn fit(
+    inputs: usize,
+    prices: &[f32],
+    steps: usize,
+    seed: u64,
+    progress: &dyn Progress,
+    draw: impl Fn(&mut Xoshiro256PlusPlus, &mut Crop) -> Result<()> + Sync,
+) -> Result<Network> {
+    progress.stage("learning features", Some(steps as u64));
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+    let mut network = Network::random(inputs, prices.len(), &mut rng);
+    let mut optimisers = Vec::from_iter(network.layers.iter().map(|_| Muon::default()));
+    let mut slots = [(); BATCH].map(|_| (Slot::default(), Xoshiro256PlusPlus::from_rng(&mut rng)));
+    for step in 0..steps {
+        let transposed: Vec<_> = network.layers[1..].par_iter().map(Layer::transposed).collect();
+        slots.par_iter_mut().try_for_each(|(slot, rng)| {
+            draw(rng, &mut slot.crop).map(|()| slot.differentiate(&network, &transposed, prices))
+        })?;
+        let warmth = ((step + 1) as f32 / WARM_UP_STEPS).min(1.0);
+        let rate = RATE * warmth * (1.0 - step as f32 / steps as f32);
+        let layers = network.layers.par_iter_mut().zip(&mut optimisers).enumerate();
+        layers.for_each(|(place, (layer, optimiser))| {
+            optimiser.update(layer, slots.iter().map(|(slot, _)| &slot.gradients[place]), rate);
+        });
+        progress.advance(1);
+    }
+    Ok(network)
+}
+
+impl Slot {
+    /// Overwrites the gradients with those of the crop's loss.
+    fn differentiate(&mut self, network: &Network, transposed: &[Layer], prices: &[f32]) {
+        let Self { crop, state, gradients } = self;
+        network.forward(&crop.input, state);
+        let (scores, slopes) = (&state.outputs[LAYERS.len()], &mut state.slopes[LAYERS.len()]);
+        slopes.reset_like(scores);
+        for (y, row) in crop.labels.chunks(scores.width).enumerate() {
+            for (x, labels) in row.iter().enumerate() {
+                let slopes = &mut slopes.cell_mut(x, y)[..prices.len()];
+                slopes.copy_from_slice(&scores.cell(x, y)[..prices.len()]);
+                softmax(slopes);
+                let known = labels.iter().map(|&k| usize::from(k)).filter(|&k| k < prices.len());
+                let total: f32 = known.clone().map(|class| prices[class]).sum();
+                slopes.iter_mut().for_each(|slope| *slope *= total);
+                known.for_each(|class| slopes[class] -= prices[class]);
+            }
+        }
+        gradients.resize(network.layers.len(), Vec::new());
+        for (gradient, layer) in gradients.iter_mut().zip(&network.layers) {
+            gradient.clear();
+            gradient.resize(layer.weights.len(), 0.0);
+        }
+        network.backward(transposed, &crop.input, state, gradients);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+
+    #[test]
+    fn gradients_match_finite_differences() {
+        let (mut rng, prices) = (Xoshiro256PlusPlus::seed_from_u64(1), [1.0, 2.0, 0.5]);
+        let (mut network, mut slot) = (Network::random(5, 3, &mut rng), Slot::default());
+        network.layers[LAYERS.len()].weights.fill_with(|| rng.random_range(-1.0..1.0));
+        let (width, height) = (19, 6);
+        slot.crop.input.reset(width, height, 5);
+        for cell in 0..width * height {
+            let channels = slot.crop.input.cell_mut(cell % width, cell / width);
+            channels.fill_with(|| rng.random_range(-1.0..1.0));
+            slot.crop.labels.push([0, 1, rng.random_range(0..3), 255]);
+        }
+        let transposed = Vec::from_iter(network.layers[1..].iter().map(Layer::transposed));
+        slot.differentiate(&network, &transposed, &prices);
+        let loss = |network: &Network| {
+            let (mut state, mut loss) = (Activations::default(), 0.0);
+            network.forward(&slot.crop.input, &mut state);
+            for (cell, labels) in slot.crop.labels.iter().enumerate() {
+                let mut chances = state.scores().cell(cell % width, cell / width)[..3].to_vec();
+                softmax(&mut chances);
+                for class in labels[..3].iter().map(|&class| usize::from(class)) {
+                    loss -= f64::from(prices[class] * chances[class].ln());
+                }
+            }
+            loss
+        };
+        for (place, gradient) in slot.gradients.iter().enumerate() {
+            let (norm, size) = (gradient.iter().map(|g| g * g).sum::<f32>().sqrt(), 1e-3);
+            let [ahead, behind] = [size, -size].map(|size| {
+                let mut moved = network.clone();
+                super::super::add_scaled(&mut moved.layers[place].weights, size / norm, gradient);
+                loss(&moved)
+            });
+            // A rectifier's kink may lie on one side.
+            let slopes =
+                [ahead - loss(&network), loss(&network) - behind].map(|rise| rise as f32 / size);
+            let agrees = slopes.iter().any(|slope| (slope / norm - 1.0).abs() < 0.02);
+            assert!(agrees, "layer {place}: {slopes:?} and {norm}");
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! A trained segmenter.
+
+use sp_learn::Summary;
+
+use super::features::Extractor;
+use super::field::Coupling;
+use super::format::Coding;
+use super::model::Terms;
+use super::{Mask, Picture};
+use crate::Result;
+use crate::training::Record;
+
+/// Gives each pixel of a picture a class. It holds all that it needs, and threads can share it.
+#[derive(Debug, Clone)]
+pub struct Segmenter {
+    pub(super) extractor: Extractor,
+    pub(super) terms: Terms,
+    pub(super) weights: Vec<f64>,
+    /// Turns unary scores into log-probabilities.
+    pub(super) sharpness: f64,
+    pub(super) coding: Coding,
+    pub(super) record: Record,
+}
+
+impl Segmenter {
+    /// The best mask, at the picture's size. [`score`](Self::score) offers more.
+    pub fn segment(&self, picture: &Picture) -> Result<Mask> {
+        self.score(picture)?.mask()
+    }
+
+    /// The classes' names, in the order of their labels.
+    pub fn classes(&self) -> &[String] {
+        &self.coding.names
+    }
+
+    /// The field's weights, with names for people to read. The network's are not among them.
+    pub fn named_weights(&self) -> Vec<(String, f64)> {
+        self.terms.names(self.classes()).into_iter().zip(self.weights.iter().copied()).collect()
+    }
+
+    /// How the field's training went. `seconds` covers the features too, and is not kept in a
+    /// model file.
+    pub fn summary(&self) -> &Summary {
+        self.record.summary()
+    }
+
+    /// The segmenter's settings, as names and values for people to read.
+    pub fn describe(&self) -> Vec<(String, String)> {
+        let geometry = self.extractor.geometry;
+        let variables = match geometry.superpixel {
+            1 => "pixels".into(),
+            side => format!("superpixels of about {side}×{side}"),
+        };
+        let coupling = match (self.terms.coupling, self.terms.classes) {
+            (Coupling::Potts, 2) => "potts, by minimum cut",
+            (Coupling::Potts, _) => "potts, by α-expansion",
+            (Coupling::PerLabel, _) => "per-label, by α-expansion",
+            (Coupling::Table, _) => "table, by TRW-S",
+        };
+        let features = match self.extractor.own_channels() {
+            0 => "built-in".into(),
+            count => format!("built-in and {count} of your own"),
+        };
+        let own = [
+            ("classes", self.classes().join(", ").replace(char::is_control, "\u{fffd}")),
+            ("masks", self.coding.to_string()),
+            ("working size", format!("up to {} pixels", geometry.size)),
+            ("features", format!("{features}, in cells of {0}×{0}", geometry.cell)),
+            ("variables", variables),
+            ("coupling", coupling.into()),
+        ];
+        let own = own.map(|(name, value)| (name.to_owned(), value));
+        self.record.describe().into_iter().chain(own).collect()
+    }
+}

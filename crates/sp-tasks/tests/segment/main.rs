@@ -1,0 +1,7 @@
+//! Image segmentation as a library.
+#![cfg(feature = "images")]
+
+mod files;
+mod masks;
+mod pictures;
+mod training;

@@ -1,0 +1,156 @@
+//! Training and prediction in memory.
+
+use sp_tasks::Training;
+use sp_tasks::segment::{
+    Coupling, Dataset, FeatureMap, Mask, Picture, Scores, Segmenter, SegmenterBuilder, VOID, demo,
+};
+use sp_tasks::sp_learn::{Crf, Learner, Perceptron, Ssvm};
+
+type Examples = Vec<(Picture, Mask)>;
+
+fn quick<'a>() -> SegmenterBuilder<'a> {
+    Segmenter::builder().feature_steps(25)
+}
+
+fn relabelled(examples: Examples, label: impl Fn(usize, u8) -> u8) -> Examples {
+    let change = |(picture, mask): (Picture, Mask)| {
+        let labels = mask.labels().iter().enumerate().map(|(pixel, &old)| label(pixel, old));
+        (picture, Mask::new(mask.size().0, mask.size().1, labels.collect()).unwrap())
+    };
+    examples.into_iter().map(change).collect()
+}
+
+fn sky_alone(examples: Examples) -> Examples {
+    relabelled(examples, |_, label| u8::from(label == 0))
+}
+
+fn mean_iou(segmenter: &Segmenter, test: &Examples) -> f64 {
+    let mut scores = Scores::default();
+    test.iter().for_each(|(picture, mask)| {
+        scores.add(mask, &segmenter.segment(picture).unwrap()).unwrap()
+    });
+    scores.mean_iou()
+}
+
+#[test]
+fn every_learner_learns_two_classes_and_more() {
+    let learners: [Learner; 3] = [Ssvm::new().into(), Crf::new().into(), Perceptron::new().into()];
+    for (learner, classes) in learners.iter().flat_map(|learner| [(learner, 2), (learner, 3)]) {
+        let scenes =
+            |seeds| if classes == 2 { sky_alone(demo::scenes(seeds)) } else { demo::scenes(seeds) };
+        let (data, test) = (Dataset::new(scenes(0..6)).unwrap(), scenes(6..8));
+        let segmenter = quick().fit(&data, learner.clone()).unwrap();
+        let iou = mean_iou(&segmenter, &test);
+        assert!(iou > 0.75, "{learner}, {classes} classes: {iou}");
+
+        let scored = segmenter.score(&test[0].0).unwrap();
+        let row = scored.probabilities().unwrap().row(0);
+        assert!(row.chunks(classes).all(|pixel| (pixel.iter().sum::<f32>() - 1.0).abs() < 1e-4));
+        let right = row
+            .chunks(classes)
+            .zip(test[0].1.labels())
+            .map(|(pixel, &label)| pixel[usize::from(label)]);
+        let chance = right.sum::<f32>() / 64.0;
+        assert!(chance > 0.8, "{learner}: {chance}");
+    }
+}
+
+#[test]
+fn the_gap_of_two_classes_is_certified() {
+    let data = Dataset::new(sky_alone(demo::scenes(0..3))).unwrap();
+    let segmenter = quick().fit(&data, Ssvm::new().lambda(0.01).tolerance(1e-3)).unwrap();
+    let summary = segmenter.summary();
+    assert!(summary.exact && summary.converged);
+    assert!((0.0..=1e-3).contains(&(summary.objective - summary.lower_bound.unwrap())));
+    assert!(
+        segmenter
+            .named_weights()
+            .iter()
+            .all(|(name, weight)| !name.starts_with("cost") || *weight >= 0.0)
+    );
+}
+
+#[test]
+fn void_pixels_teach_nothing_and_tables_are_learned() {
+    // Most pixels are void, so taking them for a class would show.
+    let train = relabelled(
+        demo::scenes(0..6),
+        |pixel, label| if pixel % 64 % 16 < 10 { VOID } else { label },
+    );
+    let segmenter = quick()
+        .coupling(Coupling::Table)
+        .fit(&Dataset::new(train).unwrap(), Training::new())
+        .unwrap();
+    let iou = mean_iou(&segmenter, &demo::scenes(6..8));
+    assert!(iou > 0.7, "{iou}");
+}
+
+#[test]
+fn results_repeat_and_survive_the_model_file() {
+    let (data, dev) =
+        (Dataset::new(demo::scenes(0..3)).unwrap(), Dataset::new(demo::scenes(3..4)).unwrap());
+    let train = || quick().feature_steps(3).dev(&dev).fit(&data, Training::new()).unwrap();
+    let (first, file) = (train(), train().to_model_file().unwrap());
+    assert_eq!(first.to_model_file().unwrap().to_bytes(), file.to_bytes());
+    let (second, picture) = (Segmenter::from_model_file(&file).unwrap(), dev.get(0).unwrap().0);
+    assert_eq!(first.segment(&picture).unwrap(), second.segment(&picture).unwrap());
+}
+
+#[test]
+fn masks_have_the_size_of_any_picture_and_follow_its_edges() {
+    let scene = |width: usize, height: usize, radius: f32| {
+        let place = |k: usize| {
+            ((k % width) as f32 / width as f32 - 0.5, (k / width) as f32 / height as f32 - 0.5)
+        };
+        let labels = Vec::from_iter(
+            (0..width * height).map(place).map(|(x, y)| u8::from(x.hypot(y) < radius)),
+        );
+        let pixels = Vec::from_iter(labels.iter().flat_map(|&label| [40 + 150 * label, 90, 60]));
+        (
+            Picture::from_rgb8(width, height, &pixels).unwrap(),
+            Mask::new(width, height, labels).unwrap(),
+        )
+    };
+    let data = Dataset::new([0.2, 0.3, 0.4].map(|radius| scene(90, 70, radius)).to_vec()).unwrap();
+    let segmenter = quick().size(40).fit(&data, Training::new()).unwrap();
+    let iou = mean_iou(&segmenter, &vec![scene(333, 251, 0.35)]);
+    assert!(iou > 0.99, "{iou}");
+    for (width, height) in [(1, 1), (1, 90), (700, 2), (5, 3)] {
+        assert_eq!(
+            segmenter.segment(&scene(width, height, 0.3).0).unwrap().size(),
+            (width, height)
+        );
+    }
+}
+
+#[test]
+fn features_of_your_own_show_what_the_picture_does_not() {
+    let blank = Picture::from_rgb8(64, 48, &[128; 64 * 48 * 3]).unwrap();
+    let hide = |(_, mask): (Picture, Mask)| {
+        let scores = mask
+            .labels()
+            .iter()
+            .flat_map(|&label| [0, 1, 2].map(|class| 1e4 + f32::from(label == class)));
+        (blank.clone().with_features(FeatureMap::new(64, 48, 3, scores.collect()).unwrap()), mask)
+    };
+    let scenes = |seeds| Vec::from_iter(demo::scenes(seeds).into_iter().map(hide));
+    let segmenter = quick().fit(&Dataset::new(scenes(0..6)).unwrap(), Training::new()).unwrap();
+    let iou = mean_iou(&segmenter, &scenes(6..8));
+    assert!(iou > 0.75, "{iou}");
+    assert_eq!(
+        segmenter.segment(&blank).unwrap_err().help(),
+        Some("pass their folder as --features")
+    );
+}
+
+#[test]
+fn one_class_or_none_is_nothing_to_learn() {
+    for examples in [
+        vec![],
+        relabelled(demo::scenes(0..1), |_, _| VOID),
+        relabelled(demo::scenes(0..1), |_, _| 0),
+    ] {
+        let error = quick().fit(&Dataset::new(examples).unwrap(), Training::new()).unwrap_err();
+        assert!(error.message().starts_with("there is nothing to learn"), "{error}");
+    }
+}
