@@ -4,6 +4,7 @@ pub mod align;
 mod bayes;
 mod classify;
 mod infer;
+mod markov;
 mod segment;
 pub mod tag;
 
@@ -32,6 +33,7 @@ pub const EXPERIMENTS: &[Experiment] = &[
     Experiment { name: "tag", run: tag::run },
     Experiment { name: "classify", run: classify::run },
     Experiment { name: "bayes", run: bayes::run },
+    Experiment { name: "markov", run: markov::run },
     Experiment { name: "infer", run: infer::run },
     Experiment { name: "segment", run: segment::run },
 ];
