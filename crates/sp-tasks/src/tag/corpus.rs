@@ -35,8 +35,8 @@ impl Corpus {
             return Err(source.in_file(Error::new("there is no sentence to train on")));
         }
         let first = source.current();
-        let (format, field) = match source.reader() {
-            Some(reader) => (reader.layout.format, reader.layout.field),
+        let (format, field) = match first.conllu {
+            Some(field) => (Format::Conllu, field),
             None if first.has_attributes => (Format::Crfsuite, Field::default()),
             None => (Format::Conll, Field::default()),
         };

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use sp_io::{counted, quoted};
 
+use super::Field;
 use crate::{Error, Result};
 
 /// A stretch of a sentence's text.
@@ -21,6 +22,8 @@ pub struct Sentence {
     /// One for each cell, if the cells are attributes.
     pub(super) values: Vec<f32>,
     pub(super) has_attributes: bool,
+    /// If the cells are those of CoNLL-U, the one that holds the label.
+    pub(super) conllu: Option<Field>,
     /// One for each token, or none.
     pub(super) labels: Vec<Extent>,
     /// Each line that was read, and whether it is a token.

@@ -1,6 +1,7 @@
 //! What the readers make of each kind of line.
 
-use sp_tasks::tag::{Field, Format, Sentence, Source, read_sentences};
+use sp_tasks::sp_learn::Crf;
+use sp_tasks::tag::{Field, Format, Sentence, Source, Tagger, read_sentences};
 
 use crate::text;
 
@@ -82,4 +83,14 @@ fn unclear_lines_are_refused() {
         crfsuite("@weight:2\nX\ta\n"),
     ];
     insta::assert_snapshot!(errors.map(read).join("\n"));
+}
+
+#[test]
+fn conllu_in_memory_hides_its_other_columns_from_the_features() {
+    let file =
+        "1\tdogs\tdog\tNOUN\tNNS\t_\t2\tnsubj\t_\t_\n2\tbark\tbark\tVERB\tVBP\t_\t0\troot\t_\t_\n";
+    let sentences = read_sentences(text(file)).unwrap();
+    let tagger = Tagger::builder().fit(&sentences, Crf::new()).unwrap();
+    assert_eq!(tagger.format(), Format::Conllu);
+    assert!(!tagger.attributes().iter().any(|name| name.to_lowercase().contains("nsubj")));
 }

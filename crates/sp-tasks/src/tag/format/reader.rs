@@ -29,6 +29,7 @@ impl Layout {
     /// Finds the tokens in the lines of `sentence`.
     pub fn parse(&self, sentence: &mut Sentence) -> Result<()> {
         sentence.has_attributes = self.format == Format::Crfsuite;
+        sentence.conllu = (self.format == Format::Conllu).then_some(self.field);
         for place in 0..sentence.lines.len() {
             let (line, is_token) = sentence.lines[place].clone();
             if !is_token {
