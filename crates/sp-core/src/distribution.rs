@@ -27,9 +27,7 @@ pub trait Marginals: Structure {
         workspace: &mut Self::Workspace,
         expected: &mut [f64],
     ) -> Result<(f64, Quality)> {
-        for (score, _) in scores.iter_mut().zip(marks).filter(|(_, mark)| **mark == Mark::Wrong) {
-            *score = f64::NEG_INFINITY;
-        }
+        Mark::forbid_wrong(marks, scores);
         self.marginals(scores, workspace, expected)
     }
 }

@@ -4,8 +4,8 @@ use std::borrow::Borrow;
 use std::ops::Range;
 
 use crate::{
-    Example, LogLinear, Marginals, MaxMargin, Model, PartFeatures, PartLoss, Pass, Quality, Result,
-    Sink, Structure, Weights,
+    Example, LogLinear, Marginals, Mark, MaxMargin, Model, PartFeatures, PartLoss, Pass, Quality,
+    Result, Sink, Structure, Weights,
 };
 
 /// The model made of an oracle, its parts' features and a loss over parts.
@@ -34,6 +34,30 @@ impl<F: PartFeatures, L> Factored<F, L> {
     fn score_parts(&self, weights: Weights, x: &F::Input, scores: &mut Vec<f64>) {
         scores.resize(self.features.structure(x).num_parts(), 0.0);
         self.features.scores(weights, x, scores);
+    }
+
+    /// The best output without a wrong part of `marks`, and how much of its score is noise.
+    fn maximize_perturbed(
+        &self,
+        weights: Weights,
+        x: &F::Input,
+        marks: &[Mark],
+        noise: &mut dyn FnMut() -> f64,
+        workspace: &mut FactoredWorkspace<<F::Structure as Structure>::Workspace>,
+        y: &mut <F::Structure as Structure>::Output,
+    ) -> Result<(f64, Quality)> {
+        let structure = self.features.structure(x);
+        let FactoredWorkspace { oracle, scores, spare: added, .. } = workspace;
+        self.score_parts(weights, x, scores);
+        added.clear();
+        added.resize(scores.len(), 0.0);
+        for part in structure.perturbed_parts() {
+            added[part] = noise();
+            scores[part] += added[part];
+        }
+        Mark::forbid_wrong(marks, scores);
+        let quality = structure.maximize(scores, oracle, y)?;
+        Ok((structure.score(added, y), quality))
     }
 }
 
@@ -103,17 +127,38 @@ impl<F: PartFeatures, L: PartLoss<F::Structure>> Model for Factored<F, L> {
         workspace: &mut Self::Workspace,
         y: &mut Self::Output,
     ) -> Result<(f64, Quality)> {
-        let structure = self.features.structure(x);
-        let FactoredWorkspace { oracle, scores, spare: added, .. } = workspace;
-        self.score_parts(weights, x, scores);
-        added.clear();
-        added.resize(scores.len(), 0.0);
-        for part in structure.perturbed_parts() {
-            added[part] = noise();
-            scores[part] += added[part];
-        }
-        let quality = structure.maximize(scores, oracle, y)?;
-        Ok((structure.score(added, y), quality))
+        self.maximize_perturbed(weights, x, &[], noise, workspace, y)
+    }
+
+    fn has_unknowns(&self, gold: &Self::Gold) -> bool {
+        self.loss.has_unknowns(gold)
+    }
+
+    fn complete(
+        &self,
+        weights: Weights,
+        x: &Self::Input,
+        gold: &Self::Gold,
+        workspace: &mut Self::Workspace,
+        y: &mut Self::Output,
+    ) -> Result<Quality> {
+        Ok(self.complete_perturbed(weights, x, gold, &mut || 0.0, workspace, y)?.1)
+    }
+
+    fn complete_perturbed(
+        &self,
+        weights: Weights,
+        x: &Self::Input,
+        gold: &Self::Gold,
+        noise: &mut dyn FnMut() -> f64,
+        workspace: &mut Self::Workspace,
+        y: &mut Self::Output,
+    ) -> Result<(f64, Quality)> {
+        let Some(marks) = self.loss.agreement(gold).filter(|_| self.has_unknowns(gold)) else {
+            y.clone_from(gold.borrow());
+            return Ok((0.0, Quality::Exact));
+        };
+        self.maximize_perturbed(weights, x, marks, noise, workspace, y)
     }
 
     fn is_slow(&self, x: &Self::Input) -> bool {

@@ -3,7 +3,8 @@
 //! An output is a set of *parts* (a link, a pixel's label, a step of a track). Its score is the
 //! sum of its parts' scores, and each part's score is linear in the weights. There are two layers:
 //!
-//! - A learner sees a [`Model`] and nothing else. A problem of your own implements it directly.
+//! - A learner sees a [`Model`] and nothing else. A problem of your own implements it, or the
+//!   shorter [`Problem`].
 //! - An oracle is a [`Structure`]: it sees part scores, never weights or features. [`Factored`]
 //!   makes a model out of a structure, its [`PartFeatures`] and a [`PartLoss`].
 //!
@@ -32,6 +33,7 @@ pub mod kernels;
 mod loss;
 mod model;
 mod parts;
+mod problem;
 mod progress;
 mod quality;
 mod sink;
@@ -43,6 +45,7 @@ pub use factored::{Factored, FactoredWorkspace};
 pub use loss::{Mark, Marked, MissedAndWrong, PartLoss};
 pub use model::{Example, LogLinear, MaxMargin, Model};
 pub use parts::{PartFeatures, Pass, Structure};
+pub use problem::Problem;
 pub use progress::{Progress, Silent};
 pub use quality::Quality;
 pub use sink::{Scaled, Sink};

@@ -17,9 +17,16 @@ pub trait PartLoss<S: Structure>: Sync {
 
     /// For a gold that leaves parts open: a mark for each part, such that the outputs with every
     /// required part and no wrong one are those that agree with the gold. There must be one.
-    /// `None` means that only the gold's own output agrees.
+    /// `None` means that only the gold's own output agrees. Where forbidding the wrong parts is
+    /// enough, the free parts at the end may be left off.
     fn agreement<'a>(&self, _gold: &'a Self::Gold) -> Option<&'a [Mark]> {
         None
+    }
+
+    /// See [`Model::has_unknowns`](crate::Model::has_unknowns). The completion is the best output
+    /// without a part that [`Self::agreement`] marks wrong.
+    fn has_unknowns(&self, _gold: &Self::Gold) -> bool {
+        false
     }
 }
 
@@ -32,6 +39,25 @@ pub enum Mark {
     Free,
     /// Choosing it is a mistake.
     Wrong,
+}
+
+impl Mark {
+    /// Gives each wrong part the score −∞.
+    pub fn forbid_wrong(marks: &[Self], scores: &mut [f64]) {
+        for (score, _) in scores.iter_mut().zip(marks).filter(|(_, mark)| **mark == Self::Wrong) {
+            *score = f64::NEG_INFINITY;
+        }
+    }
+
+    /// The marks of variables with so many `labels` each, whose own label is known or not.
+    pub fn of_labels(known: impl IntoIterator<Item = Option<usize>>, labels: usize) -> Vec<Self> {
+        let mark = |known: Option<usize>, label| match known {
+            None => Self::Free,
+            Some(right) if right == label => Self::Required,
+            Some(_) => Self::Wrong,
+        };
+        known.into_iter().flat_map(|known| (0..labels).map(move |k| mark(known, k))).collect()
+    }
 }
 
 /// An annotation that marks every part, with the feasible output that is nearest to it.

@@ -83,6 +83,40 @@ pub trait Model: Sync {
         Ok((noisy_score - score, quality))
     }
 
+    /// Whether `gold` leaves some of the output unknown. The learners that maximise then move
+    /// towards [`Self::complete`], and not towards the output that the gold lends.
+    fn has_unknowns(&self, _gold: &Self::Gold) -> bool {
+        false
+    }
+
+    /// Overwrites `y` with the output of highest score among those that agree with `gold`. All of
+    /// them must have the same loss. Override it together with [`Self::has_unknowns`].
+    fn complete(
+        &self,
+        _weights: Weights,
+        _x: &Self::Input,
+        gold: &Self::Gold,
+        _workspace: &mut Self::Workspace,
+        y: &mut Self::Output,
+    ) -> Result<Quality> {
+        y.clone_from(gold.borrow());
+        Ok(Quality::Exact)
+    }
+
+    /// Is to [`Self::complete`] what [`Self::predict_perturbed`] is to [`Self::predict`], and is
+    /// given the same noise. The default adds none.
+    fn complete_perturbed(
+        &self,
+        weights: Weights,
+        x: &Self::Input,
+        gold: &Self::Gold,
+        _noise: &mut dyn FnMut() -> f64,
+        workspace: &mut Self::Workspace,
+        y: &mut Self::Output,
+    ) -> Result<(f64, Quality)> {
+        Ok((0.0, self.complete(weights, x, gold, workspace, y)?))
+    }
+
     /// Whether an oracle call on `x` takes about a tenth of a millisecond or more. Learners that
     /// take one example at a time then ask for several answers at once, on all cores.
     fn is_slow(&self, _x: &Self::Input) -> bool {

@@ -2,52 +2,44 @@
 //! structure, yours included.
 //!
 //! ```
-//! use sp_learn::sp_core::{MaxMargin, Model, Quality, Result, Sink, Weights};
-//! use sp_learn::{Perceptron, Ssvm};
+//! use sp_learn::sp_core::{Problem, Sink};
+//! use sp_learn::{Checker, Perceptron, Ssvm};
 //!
 //! /// Is a number positive? The smallest structure there is.
 //! struct Sign;
 //!
-//! impl Model for Sign {
+//! impl Problem for Sign {
 //!     type Input = f64;
 //!     type Output = bool;
-//!     type Gold = bool;
-//!     type Workspace = ();
 //!
 //!     fn dim(&self) -> usize {
 //!         1
 //!     }
-//!     fn joint_feature(&self, x: &f64, y: &bool, out: &mut impl Sink) {
+//!     fn features(&self, x: &f64, y: &bool, out: &mut impl Sink) {
 //!         out.add(0, if *y { *x } else { 0.0 });
 //!     }
 //!     fn loss(&self, _: &f64, gold: &bool, y: &bool) -> f64 {
 //!         f64::from(gold != y)
 //!     }
-//!     fn predict(&self, w: Weights, x: &f64, _: &mut (), y: &mut bool) -> Result<Quality> {
-//!         *y = w.get(0) * x > 0.0;
-//!         Ok(Quality::Exact)
-//!     }
-//! }
-//!
-//! impl MaxMargin for Sign {
-//!     fn most_violated(
-//!         &self, w: Weights, x: &f64, gold: &bool, _: &mut (), y: &mut bool,
-//!     ) -> Result<Quality> {
-//!         *y = w.get(0) * x + self.loss(x, gold, &true) > self.loss(x, gold, &false);
-//!         Ok(Quality::Exact)
+//!     fn argmax(&self, w: &[f64], x: &f64, gold: Option<&bool>) -> bool {
+//!         let loss = |y| gold.map_or(0.0, |gold| self.loss(x, gold, &y));
+//!         w[0] * x + loss(true) > loss(false)
 //!     }
 //! }
 //!
 //! let examples = [(2.0, true), (-0.5, false)];
+//! Checker::new(&Sign, &examples).argmax()?;
+//! Checker::new(&Sign, &examples).loss_augmented()?;
 //! assert!(Perceptron::new().fit(&Sign, &examples)?.weights[0] > 0.0);
 //!
 //! let fit = Ssvm::new().lambda(0.01).tolerance(1e-9).fit(&Sign, &examples)?;
 //! assert!((fit.weights[0] - 2.0).abs() < 1e-6);
 //! assert!(fit.summary.converged);
-//! # Ok::<(), sp_learn::sp_core::Error>(())
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod averaged;
+mod check;
 mod checkpoint;
 mod crf;
 mod descent;
@@ -66,6 +58,7 @@ mod ssvm;
 mod surrogate;
 mod training_loop;
 
+pub use check::{Checked, Checker, Fault, FaultKind};
 pub use checkpoint::Checkpoint;
 pub use crf::{Crf, CrfSolver};
 pub use fit::{Fit, Step, Summary};

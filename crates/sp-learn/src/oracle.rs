@@ -2,6 +2,7 @@
 
 use std::borrow::Borrow;
 use std::ops::Range;
+use std::sync::{Arc, Mutex};
 
 use sp_core::{Dot, Error, Example, Model, Quality, Result, Sink, Weights};
 
@@ -33,6 +34,13 @@ pub(crate) trait Oracle: Send {
         gradient: Option<&mut [f64]>,
     ) -> Result<Quality>;
 
+    /// Completes these examples' unknowns anew, and returns by how much each one's features
+    /// changed. It cannot be interrupted.
+    fn complete(&mut self, weights: Weights, examples: Range<usize>) -> Result<Vec<SparseVector>>;
+
+    /// Whether to answer against those completions, or against the best ones at each question.
+    fn hold_completions(&mut self, hold: bool);
+
     /// Tells data sets apart: a random projection of the gold outputs' features, and the surrogate
     /// losses of the first `sample` examples at zero weights. It cannot be interrupted.
     fn fingerprint(&mut self, sample: usize) -> Result<[f64; 2]>;
@@ -43,11 +51,17 @@ pub(crate) struct ModelOracle<'a, M: Model, S> {
     surrogate: S,
     scratch: Scratch<M>,
     accumulator: Option<Accumulator>,
+    completions: Completions<M>,
+    holds: bool,
 }
 
+/// One for each example, which all threads share; none, if no gold has unknowns.
+pub(crate) type Completions<M> = Arc<[Mutex<<M as Model>::Output>]>;
+
 impl<'a, M: Model, S> ModelOracle<'a, M, S> {
-    pub fn new(job: &'a Job<'a, M>, surrogate: S) -> Self {
-        Self { job, surrogate, scratch: Scratch::default(), accumulator: None }
+    pub fn new(job: &'a Job<'a, M>, surrogate: S, completions: Completions<M>) -> Self {
+        let scratch = Scratch::default();
+        Self { job, surrogate, scratch, accumulator: None, completions, holds: false }
     }
 }
 
@@ -56,18 +70,21 @@ fn question<'a, M: Model>(
     weights: Weights<'a>,
     example: usize,
     seed: u64,
+    held: &'a [Mutex<M::Output>],
 ) -> Result<Question<'a, M>> {
     if job.watch.progress.should_stop() {
         return Err(Error::Interrupted);
     }
-    Ok(Question { model: job.model, weights, example: job.examples[example], seed })
+    let (held, example) = (held.get(example), job.examples[example]);
+    Ok(Question { model: job.model, weights, example, seed, held })
 }
 
 impl<M: Model, S: Surrogate<M>> Oracle for ModelOracle<'_, M, S> {
     fn ask(&mut self, weights: Weights, seed: u64, answer: &mut Answer) -> Result<()> {
-        let Self { job, surrogate, scratch, accumulator } = self;
+        let Self { job, surrogate, scratch, accumulator, completions, holds } = self;
+        let held = if *holds { &completions[..] } else { &[] };
         let accumulator = accumulator.get_or_insert_with(|| Accumulator::new(job.model.dim()));
-        let question = question(job, weights, answer.example, seed)?;
+        let question = question(job, weights, answer.example, seed, held)?;
         answer.offset = surrogate.ask(&question, scratch)?.0;
         answer.mistake = surrogate.is_mistake(&question, scratch);
         if answer.mistake {
@@ -85,9 +102,10 @@ impl<M: Model, S: Surrogate<M>> Oracle for ModelOracle<'_, M, S> {
         values: &mut [f64],
         mut gradient: Option<&mut [f64]>,
     ) -> Result<Quality> {
-        let Self { job, surrogate, scratch, .. } = self;
+        let Self { job, surrogate, scratch, completions, holds, .. } = self;
+        let held = if *holds { &completions[..] } else { &[] };
         if let Some(gradient) = &mut gradient {
-            question(job, weights, examples.start, 0)?;
+            question(job, weights, examples.start, 0, held)?;
             let examples = &job.examples[examples.clone()];
             let done = surrogate.bulk(job.model, weights, examples, scratch, values, gradient);
             if let Some(done) = done {
@@ -97,7 +115,7 @@ impl<M: Model, S: Surrogate<M>> Oracle for ModelOracle<'_, M, S> {
         let mut quality = Quality::Exact;
         for (example, value) in examples.zip(values) {
             // The same noise at every measurement, so that two of them can be compared.
-            let question = question(job, weights, example, example as u64)?;
+            let question = question(job, weights, example, example as u64, held)?;
             let answer = surrogate.ask(&question, scratch)?;
             (*value, quality) = (answer.0, quality.and(answer.1));
             if S::PIECEWISE_LINEAR {
@@ -109,6 +127,23 @@ impl<M: Model, S: Surrogate<M>> Oracle for ModelOracle<'_, M, S> {
         Ok(quality)
     }
 
+    fn complete(&mut self, weights: Weights, examples: Range<usize>) -> Result<Vec<SparseVector>> {
+        let Self { job, scratch, accumulator, completions, .. } = self;
+        let accumulator = accumulator.get_or_insert_with(|| Accumulator::new(job.model.dim()));
+        let renew = |place: usize| {
+            let (example, mut change) = (job.examples[place], SparseVector::default());
+            let question = Question { model: job.model, weights, example, seed: 0, held: None };
+            question.renew(&completions[place], scratch, accumulator)?;
+            accumulator.move_into(&mut change);
+            Ok(change)
+        };
+        examples.map(renew).collect()
+    }
+
+    fn hold_completions(&mut self, hold: bool) {
+        self.holds = hold;
+    }
+
     fn fingerprint(&mut self, sample: usize) -> Result<[f64; 2]> {
         let mut projection = Projection(0.0);
         let add = |(x, gold): &&Example<M>| {
@@ -117,7 +152,8 @@ impl<M: Model, S: Surrogate<M>> Oracle for ModelOracle<'_, M, S> {
         self.job.examples.iter().for_each(add);
         let (model, zero) = (self.job.model, vec![0.0; self.job.model.dim()]);
         let losses = self.job.examples.iter().take(sample).map(|&example| {
-            let question = Question { model, weights: Weights::new(&zero), example, seed: 0 };
+            let weights = Weights::new(&zero);
+            let question = Question { model, weights, example, seed: 0, held: None };
             Ok(self.surrogate.ask(&question, &mut self.scratch)?.0)
         });
         Ok([projection.0, losses.sum::<Result<f64>>()?])

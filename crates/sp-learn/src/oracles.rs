@@ -1,5 +1,6 @@
 //! Oracle calls on all cores. Each thread's share is fixed and sums run in order, so runs repeat.
 
+use std::borrow::Borrow;
 use std::ops::Range;
 use std::sync::Mutex;
 
@@ -10,7 +11,8 @@ use rayon::prelude::*;
 use sp_core::{Error, Model, Quality, Result, Weights, kernels};
 
 use crate::Job;
-use crate::oracle::{Answer, ModelOracle, Oracle};
+use crate::oracle::{Answer, Completions, ModelOracle, Oracle};
+use crate::sparse::SparseVector;
 use crate::surrogate::Surrogate;
 
 /// Fewer quick examples than this are not worth a thread.
@@ -24,6 +26,8 @@ pub(crate) struct Oracles<'a> {
     pub nonnegative: Range<usize>,
     /// Most examples take their oracle long; see [`Model::is_slow`].
     pub slow: bool,
+    /// Some gold leaves part of its output unknown.
+    pub has_unknowns: bool,
     /// The least surrogate loss that each example can have.
     pub floors: Vec<f64>,
     /// Those that only measure the objective are left out.
@@ -54,6 +58,11 @@ pub(crate) fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
+/// The examples of one thread.
+fn share(thread: usize, threads: usize, examples: usize) -> Range<usize> {
+    thread * examples / threads..(thread + 1) * examples / threads
+}
+
 impl<'a> Oracles<'a> {
     pub fn new<M: Model, S: Surrogate<M> + 'a>(
         job: &'a Job<'a, M>,
@@ -64,11 +73,16 @@ impl<'a> Oracles<'a> {
         let Job { model, examples, .. } = job;
         let slow = 2 * examples.iter().filter(|(x, _)| model.is_slow(x)).count() > examples.len();
         let shares = if slow { examples.len() } else { examples.len().div_ceil(LEAST_SHARE) };
-        let thread = |_| Box::new(ModelOracle::new(job, surrogate)) as Box<dyn Oracle>;
+        let has_unknowns = examples.iter().any(|(_, gold)| model.has_unknowns(gold));
+        let golds = examples.iter().filter(|_| has_unknowns).map(|(_, gold)| gold.borrow());
+        let completions = Completions::<M>::from_iter(golds.cloned().map(Mutex::new));
+        let thread =
+            |_| Box::new(ModelOracle::new(job, surrogate, completions.clone())) as Box<dyn Oracle>;
         Ok(Self {
             dim: model.dim(),
             nonnegative: model.nonnegative(),
             slow,
+            has_unknowns,
             floors: examples.iter().map(|example| surrogate.floor(*model, example)).collect(),
             calls: 0,
             seed,
@@ -188,7 +202,7 @@ impl<'a> Oracles<'a> {
         gradients: impl Iterator<Item = Option<&'g mut [f64]>>,
     ) -> Result<Losses> {
         let (examples, threads) = (self.examples(), self.threads.len());
-        let share = |thread: usize| thread * examples / threads..(thread + 1) * examples / threads;
+        let share = |thread| share(thread, threads, examples);
         // A model's own pass cannot be interrupted, so slow examples go to it one by one.
         let step = if self.slow && !self.piecewise_linear { 1 } else { examples };
         let work = Vec::from_iter(self.threads.iter_mut().zip(gradients).enumerate());
@@ -205,6 +219,29 @@ impl<'a> Oracles<'a> {
         let shares = results.collect::<Result<Vec<_>>>()?;
         let exact = shares.iter().all(|share| share.exact);
         Ok(Losses { values: shares.into_iter().flat_map(|share| share.values).collect(), exact })
+    }
+
+    /// Completes all unknowns at `weights`. Returns by how much each gold's features changed.
+    pub fn complete(&mut self, weights: &[f64]) -> Result<Vec<SparseVector>> {
+        let (examples, threads) = (self.examples(), self.threads.len());
+        let shares = self.threads.par_iter_mut().enumerate().map(|(thread, oracle)| {
+            oracle.complete(Weights::new(weights), share(thread, threads, examples))
+        });
+        let changes = shares.collect::<Result<Vec<_>>>()?;
+        self.calls += examples as u64;
+        Ok(changes.into_iter().flatten().collect())
+    }
+
+    /// Runs `work` with the last completions in place of the golds, which makes the hinge convex.
+    pub fn with_held_completions<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let hold = |oracles: &mut Self, hold| {
+            oracles.threads.iter_mut().for_each(|oracle| oracle.hold_completions(hold));
+            oracles.measured = None;
+        };
+        hold(self, true);
+        let result = work(self);
+        hold(self, false);
+        result
     }
 
     /// Numbers that differ between data sets, features and losses.

@@ -1,6 +1,7 @@
 //! The losses that learners minimise in place of the task's own. Each is one call of the model.
 
 use std::borrow::Borrow;
+use std::sync::{Mutex, PoisonError};
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -10,11 +11,14 @@ use sp_core::{Example, LogLinear, MaxMargin, Model, Quality, Result, Sink, Weigh
 pub(crate) struct Scratch<M: Model> {
     workspace: M::Workspace,
     output: M::Output,
+    /// Stands for a gold that has unknowns.
+    completion: M::Output,
 }
 
 impl<M: Model> Default for Scratch<M> {
     fn default() -> Self {
-        Self { workspace: M::Workspace::default(), output: M::Output::default() }
+        let (output, completion) = Default::default();
+        Self { workspace: M::Workspace::default(), output, completion }
     }
 }
 
@@ -25,6 +29,42 @@ pub(crate) struct Question<'a, M: Model> {
     pub example: &'a Example<M>,
     /// For a surrogate that is random.
     pub seed: u64,
+    /// The completion of the gold's unknowns, where it is not to follow the weights.
+    pub held: Option<&'a Mutex<M::Output>>,
+}
+
+impl<M: Model> Question<'_, M> {
+    /// Leaves the gold's completion in `scratch`, if it has unknowns.
+    fn complete(&self, scratch: &mut Scratch<M>) -> Result<Quality> {
+        let Self { model, weights, example: (x, gold), .. } = *self;
+        let Scratch { workspace, completion, .. } = scratch;
+        if !model.has_unknowns(gold) {
+            return Ok(Quality::Exact);
+        }
+        let Some(held) = self.held else {
+            return model.complete(weights, x, gold, workspace, completion);
+        };
+        completion.clone_from(&held.lock().unwrap_or_else(PoisonError::into_inner));
+        Ok(Quality::Exact)
+    }
+
+    /// Replaces `held` with the best completion, and adds the change of its features to `out`.
+    pub fn renew(
+        &self,
+        held: &Mutex<M::Output>,
+        scratch: &mut Scratch<M>,
+        out: &mut impl Sink,
+    ) -> Result<()> {
+        let Self { model, weights, example: (x, gold), .. } = *self;
+        let Scratch { workspace, completion, .. } = scratch;
+        if model.has_unknowns(gold) {
+            model.complete(weights, x, gold, workspace, completion)?;
+            let mut held = held.lock().unwrap_or_else(PoisonError::into_inner);
+            model.feature_difference(x, completion, &held, workspace, out);
+            held.clone_from(completion);
+        }
+        Ok(())
+    }
 }
 
 pub(crate) trait Surrogate<M: Model>: Copy + Send + Sync {
@@ -37,8 +77,9 @@ pub(crate) trait Surrogate<M: Model>: Copy + Send + Sync {
     /// Adds the gradient at the last question to `out`.
     fn gradient(self, question: &Question<M>, scratch: &mut Scratch<M>, out: &mut impl Sink) {
         let (x, gold) = question.example;
-        let Scratch { workspace, output } = scratch;
-        question.model.feature_difference(x, output, gold.borrow(), workspace, out);
+        let Scratch { workspace, output, completion } = scratch;
+        let target = if question.model.has_unknowns(gold) { completion } else { gold.borrow() };
+        question.model.feature_difference(x, output, target, workspace, out);
     }
 
     /// No weights give this example a lower value.
@@ -72,7 +113,8 @@ pub(crate) struct Lead;
 impl<M: Model> Surrogate<M> for Lead {
     fn ask(self, question: &Question<M>, scratch: &mut Scratch<M>) -> Result<(f64, Quality)> {
         let Question { model, weights, example: (x, _), .. } = *question;
-        Ok((0.0, model.predict(weights, x, &mut scratch.workspace, &mut scratch.output)?))
+        let quality = model.predict(weights, x, &mut scratch.workspace, &mut scratch.output)?;
+        Ok((0.0, quality.and(question.complete(scratch)?)))
     }
 
     fn floor(self, _: &M, _: &Example<M>) -> f64 {
@@ -93,9 +135,9 @@ pub(crate) struct Hinge;
 impl<M: MaxMargin> Surrogate<M> for Hinge {
     fn ask(self, question: &Question<M>, scratch: &mut Scratch<M>) -> Result<(f64, Quality)> {
         let Question { model, weights, example: (x, gold), .. } = *question;
-        let Scratch { workspace, output } = scratch;
+        let Scratch { workspace, output, .. } = scratch;
         let quality = model.most_violated(weights, x, gold, workspace, output)?;
-        Ok((model.loss(x, gold, output), quality))
+        Ok((model.loss(x, gold, output), quality.and(question.complete(scratch)?)))
     }
 
     fn floor(self, model: &M, (x, gold): &Example<M>) -> f64 {
@@ -140,14 +182,21 @@ pub(crate) struct NoisyLead {
 
 impl<M: Model> Surrogate<M> for NoisyLead {
     fn ask(self, question: &Question<M>, scratch: &mut Scratch<M>) -> Result<(f64, Quality)> {
-        let Question { model, weights, example: (x, _), seed } = *question;
-        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
-        let mut gumbel = || {
-            let uniform: f64 = rng.sample(rand::distr::Open01);
-            self.scale * (-(-uniform.ln()).ln() - std::f64::consts::EULER_GAMMA)
+        let Question { model, weights, example: (x, gold), seed, .. } = *question;
+        let gumbel = || {
+            let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+            move || {
+                let uniform: f64 = rng.sample(rand::distr::Open01);
+                self.scale * (-(-uniform.ln()).ln() - std::f64::consts::EULER_GAMMA)
+            }
         };
-        let Scratch { workspace, output } = scratch;
-        let (noise, _) = model.predict_perturbed(weights, x, &mut gumbel, workspace, output)?;
+        let Scratch { workspace, output, completion } = scratch;
+        let mut noise = model.predict_perturbed(weights, x, &mut gumbel(), workspace, output)?.0;
+        if model.has_unknowns(gold) {
+            // With the same draws, what the gold says nothing about cancels out.
+            noise -=
+                model.complete_perturbed(weights, x, gold, &mut gumbel(), workspace, completion)?.0;
+        }
         // However good the oracle, one draw only estimates the mean.
         Ok((noise, Quality::Heuristic))
     }

@@ -102,6 +102,20 @@ impl Dual {
         }
     }
 
+    /// Follows a change of each example's gold features, after which the dual is valid again.
+    pub fn shift(&mut self, changes: &[SparseVector]) {
+        let (rate, examples_a_block) = (self.rate(), changes.len() / self.blocks.len());
+        let mut mean = SparseVector::default();
+        for (block, changes) in self.blocks.iter_mut().zip(changes.chunks(examples_a_block)) {
+            let share = 1.0 / changes.len() as f64;
+            changes.iter().for_each(|change| change.add_to(share, &mut self.scratch));
+            self.scratch.move_into(&mut mean);
+            if mean.len() > 0 {
+                self.weights.add_vector(rate * block.shift(&mean, &mut self.scratch), &mean);
+            }
+        }
+    }
+
     /// Each block is saved as the one plane that is its mixture, which keeps the dual's value.
     pub fn save(&self, checkpoint: &mut Checkpoint) {
         let mut scratch = Accumulator::new(self.weights().len());

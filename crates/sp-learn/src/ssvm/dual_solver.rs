@@ -22,6 +22,11 @@ pub(super) trait Method: Send {
 
     /// λ has changed, and with it every objective.
     fn forget_objectives(&mut self);
+
+    /// The golds' completions have changed, and with them every answer.
+    fn forget_answers(&mut self) {
+        self.forget_objectives();
+    }
 }
 
 /// The weights of lowest objective among those that were asked about.

@@ -7,6 +7,7 @@ mod dual_solver;
 mod dual_weights;
 mod frank_wolfe;
 mod hard_margin;
+mod latent;
 mod n_slack;
 mod one_slack;
 mod working_set;
@@ -19,6 +20,7 @@ use self::dual::Dual;
 use self::dual_solver::{DualSolver, Method};
 use self::frank_wolfe::FrankWolfe;
 use self::hard_margin::HardMargin;
+use self::latent::Latent;
 use self::n_slack::NSlack;
 use self::one_slack::OneSlack;
 use crate::descent::{Descent, Steps};
@@ -33,6 +35,9 @@ use crate::{Job, Run};
 /// passes (2,000 for the solvers that take one step a pass).
 ///
 /// The result's `objective − lower_bound` is a certified gap when the result is `exact`.
+///
+/// Where golds have [unknowns](sp_core::Model::has_unknowns), they are maximised out. The objective
+/// is then not convex: training finds a local minimum, and there is no lower bound.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Ssvm {
     pub(crate) options: Options,
@@ -121,6 +126,9 @@ impl Ssvm {
     pub fn start<'a, M: MaxMargin>(&self, job: &'a Job<'a, M>) -> Result<Run<'a>> {
         self.check()?;
         let oracles = Oracles::new(job, Hinge, self.options.seed())?;
+        if self.hard_margin && oracles.has_unknowns {
+            return Err(Error::Invalid("a hard margin needs outputs that are wholly known".into()));
+        }
         let kind = self.solver.unwrap_or_default();
         let usual_passes = kind.usual_passes() * if self.hard_margin { 5 } else { 1 };
         let max_passes = match self.options.max_passes(usual_passes) {
@@ -147,6 +155,8 @@ impl Ssvm {
         let solver = DualSolver { dual: Dual::new(oracles, &floors, lambda), method, tolerance };
         if self.hard_margin {
             Box::new(HardMargin::new(solver, oracles, kind.usual_passes() / 20))
+        } else if oracles.has_unknowns {
+            Box::new(Latent::new(*descent(Steps::PerExample), solver, kind.usual_passes() / 20))
         } else {
             Box::new(solver)
         }

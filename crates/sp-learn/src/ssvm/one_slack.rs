@@ -86,4 +86,8 @@ impl Method for OneSlack {
     fn forget_objectives(&mut self) {
         self.best = Incumbent::default();
     }
+
+    fn forget_answers(&mut self) {
+        *self = Self::default();
+    }
 }

@@ -79,6 +79,17 @@ impl WorkingSet {
         }
     }
 
+    /// Adds `change` to the ψ of every plane but the gold's, and returns those planes' share.
+    pub fn shift(&mut self, change: &SparseVector, scratch: &mut Accumulator) -> f64 {
+        let (mut direction, loss, share) = self.mixture(scratch);
+        direction.add_to(1.0, scratch);
+        change.add_to(1.0, scratch);
+        scratch.move_into(&mut direction);
+        *self = Self::new(self.planes[0].loss);
+        self.restore(direction, loss, share, scratch);
+        share
+    }
+
     /// Raises the dual on this block, and returns the block's gap as it was before.
     ///
     /// `answer` is a new plane's ψ and loss. `rate` is `1 / λn`, and `scratch` is empty.

@@ -1,6 +1,8 @@
 //! The learners on a model small enough to enumerate.
 
+mod check;
 mod crf;
+mod latent;
 mod perceptron;
 mod reference;
 mod select;
