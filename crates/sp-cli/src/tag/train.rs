@@ -23,6 +23,9 @@ pub struct Train {
     /// Leave out the attributes that occur fewer times
     #[arg(long, value_name = "N", value_parser = count, default_value_t = 1)]
     min_count: usize,
+    /// This label, such as ?, means that a token's label is not known; may be repeated
+    #[arg(long, alias = "unknown", value_name = "LABEL")]
+    missing: Vec<String>,
     /// Held-out sentences, on which lambda is chosen
     #[arg(long, value_name = "FILE")]
     dev: Option<PathBuf>,
@@ -35,6 +38,7 @@ impl Train {
         let inputs = [&self.file].into_iter().chain(&self.template).chain(&self.dev);
         let session = self.options.prepare_with(Generative::Hmm, inputs)?;
         let mut builder = Tagger::builder().all_pairs(self.all_pairs).min_count(self.min_count);
+        builder = self.missing.iter().fold(builder, |builder, label| builder.missing(label));
         if let Some(path) = &self.template {
             builder = builder.template(Template::read(self.file_options.input(path))?);
         }

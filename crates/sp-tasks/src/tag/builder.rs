@@ -6,10 +6,10 @@ use rayon::prelude::*;
 use sp_core::{Example, Factored, Model, Progress, Weights};
 use sp_learn::{Crf, Learner, Perceptron, Perturbed, Ssvm};
 
-use super::corpus::Corpus;
+use super::corpus::{Corpus, number_labels};
 use super::features::{Rows, Symbols};
 use super::hmm::Hmm;
-use super::loss::{Gold, Hamming};
+use super::loss::{Gold, Hamming, MISSING};
 use super::pairs::Pairs;
 use super::spans::{Role, split};
 use super::{Scores, Source, Tagger, Template};
@@ -30,6 +30,7 @@ pub struct TaggerBuilder<'a> {
     template: Option<Template>,
     pairs: Pairs,
     dev: Option<Source<'a>>,
+    missing: Vec<String>,
 }
 
 impl Tagger {
@@ -70,6 +71,13 @@ impl<'a> TaggerBuilder<'a> {
         self
     }
 
+    /// Takes this label to mean that a token's label is not known. The CRF sums over such labels,
+    /// and the other learners maximise over them. It may be called several times.
+    pub fn missing(mut self, label: impl Into<String>) -> Self {
+        self.missing.push(label.into());
+        self
+    }
+
     /// Chooses λ, and when to stop, on these sentences. They have the training data's format.
     pub fn dev(mut self, sentences: impl Into<Source<'a>>) -> Self {
         self.dev = Some(sentences.into());
@@ -77,7 +85,7 @@ impl<'a> TaggerBuilder<'a> {
     }
 
     /// Trains on labelled sentences. [`Training::new`] gives a structured SVM with the built-in
-    /// features, and otherwise a CRF.
+    /// features and no missing label, and otherwise a CRF.
     pub fn fit<'s, 't>(
         &self,
         sentences: impl Into<Source<'s>>,
@@ -89,6 +97,7 @@ impl<'a> TaggerBuilder<'a> {
         let is_built_in = self.template.is_none() && corpus.extractor.template().is_some();
         let pairs = if is_built_in { self.pairs.for_built_in() } else { self.pairs };
         let (rows, opens_inside) = (pairs.arrange(&mut corpus)?, corpus.opens_inside());
+        let has_missing = corpus.has_missing();
         let mut examples = Vec::with_capacity(corpus.sentences.len());
         for (attributes, labels) in std::mem::take(&mut corpus.sentences) {
             examples.push((rows.encode(&attributes)?.compact(), Gold::new(labels, rows.labels)));
@@ -108,7 +117,7 @@ impl<'a> TaggerBuilder<'a> {
             Perturbed::new().into(),
         ];
         // On so many features the SVM is as accurate as the CRF, and several times quicker.
-        learners.swap(0, usize::from(is_built_in));
+        learners.swap(0, usize::from(is_built_in && !has_missing));
         if dev.is_none() {
             learners = learners.map(|learner| learner.with_lambda(lambda(&learner)));
         }
@@ -140,6 +149,10 @@ impl<'a> TaggerBuilder<'a> {
         }
         let start = Instant::now();
         let mut corpus = self.read(sentences.into(), |_| Template::word_only(), progress)?;
+        if corpus.has_missing() {
+            return Err(Error::new("an HMM is learned by counting, so it needs every label")
+                .with_help("choose --learner crf, which sums over the missing ones"));
+        }
         let rows = Pairs { all_transitions: true, ..self.pairs }.arrange(&mut corpus)?;
         let (hmm, weights) = Hmm::fit(&rows, &corpus.sentences)?;
         let mut record = Record::counted("hmm", weights.len(), corpus.sentences.len());
@@ -162,7 +175,7 @@ impl<'a> TaggerBuilder<'a> {
             }
             (_, given) => Ok(given.clone()),
         };
-        Corpus::read(source.open()?, template, progress)
+        Corpus::read(source.open()?, &self.missing, template, progress)
     }
 
     /// Adds to `names` the labels that training never saw.
@@ -180,7 +193,7 @@ impl<'a> TaggerBuilder<'a> {
             source.require_labels()?;
             let sentence = source.current();
             let encoded = corpus.extractor.extract(sentence).and_then(|found| rows.encode(&found));
-            let labels = sentence.labels().map(|label| names.insert(label)).collect();
+            let labels = number_labels(sentence, &self.missing, names);
             let gold = Gold::new(labels, rows.labels);
             examples.push((encoded.map_err(|error| source.at(0, error))?, gold));
         }
@@ -206,8 +219,11 @@ fn error(
         examples.par_iter().map_init(Default::default, predict).collect();
     let mut scores = Scores::default();
     for ((_, gold), y) in examples.iter().zip(predicted?) {
-        let [gold, y] =
-            [gold.truth(), &y].map(|y| Vec::from_iter(y.iter().map(|&k| names.text(k))));
+        // A missing label counts as right.
+        let both = gold.truth().iter().zip(&y);
+        let gold =
+            Vec::from_iter(both.map(|(&right, &k)| if right == MISSING { k } else { right }));
+        let [gold, y] = [&gold, &y].map(|y| Vec::from_iter(y.iter().map(|&k| names.text(k))));
         scores.add(&gold, &y);
     }
     // Labels that only the held-out sentences have must not change the measure.

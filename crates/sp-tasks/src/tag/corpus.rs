@@ -8,6 +8,7 @@ use sp_io::quoted;
 use super::features::{Attributes, Extractor, Rows, Scorer, Symbols};
 use super::format::Sentences;
 use super::hmm::Hmm;
+use super::loss::MISSING;
 use super::{Field, Format, MAX_LABELS, Sentence, Tagger, Template, spans};
 use crate::training::Record;
 use crate::{Error, Result};
@@ -23,10 +24,24 @@ pub(super) struct Corpus {
     pub sentences: Vec<(Attributes, Vec<u32>)>,
 }
 
+/// The labels' numbers in `names`, which takes in the new ones.
+pub(super) fn number_labels(
+    sentence: &Sentence,
+    missing: &[String],
+    names: &mut Symbols,
+) -> Vec<u32> {
+    let number = |label: &str| match missing.iter().any(|token| token == label) {
+        true => MISSING,
+        false => names.insert(label),
+    };
+    sentence.labels().map(number).collect()
+}
+
 impl Corpus {
     /// `template` gives the template for tokens of so many usable columns; `None` is for attributes.
     pub fn read(
         mut source: Sentences,
+        missing: &[String],
         template: impl FnOnce(Option<usize>) -> Result<Option<Template>>,
         progress: &dyn Progress,
     ) -> Result<Self> {
@@ -64,7 +79,7 @@ impl Corpus {
         let mut corpus = Self { format, field, extractor, labels, sentences };
         let (mut reported, mut waiting) = (0, Vec::new());
         loop {
-            corpus.add(&source, &mut waiting)?;
+            corpus.add(&source, missing, &mut waiting)?;
             let read = source.reader().map_or(0, |reader| reader.lines.bytes_read());
             if read > reported {
                 progress.advance(read - std::mem::replace(&mut reported, read));
@@ -73,11 +88,18 @@ impl Corpus {
                 break;
             }
         }
-        let late = corpus.extractor.learn_with_lexicon(&waiting);
+        let late = corpus.extractor.learn_with_lexicon(&waiting, missing);
         corpus.sentences.iter_mut().zip(late).for_each(|(sentence, found)| sentence.0 = found);
         if format == Format::Conllu && corpus.labels.iter().eq(["_"]) {
             let error = Error::new("the column of labels holds only `_`");
             return Err(source.in_file(error.with_help("name another column with --label")));
+        }
+        if corpus.labels.len() == 0 {
+            let error = Error::new("every label is missing, so there is nothing to learn");
+            return Err(source.in_file(error.with_help("label some tokens, or check --missing")));
+        }
+        if missing.is_empty() && corpus.labels.iter().any(|label| label == "?") {
+            progress.warn("`?` is taken as a label; if it means unknown, pass --missing '?'");
         }
         if corpus.labels.len() == 1 {
             progress.warn("all tokens have the same label, so there is nothing to learn");
@@ -91,11 +113,17 @@ impl Corpus {
     }
 
     /// Where attributes depend on the other sentences' labels, the sentence joins `waiting`.
-    fn add(&mut self, source: &Sentences, waiting: &mut Vec<Sentence>) -> Result<()> {
+    fn add(
+        &mut self,
+        source: &Sentences,
+        missing: &[String],
+        waiting: &mut Vec<Sentence>,
+    ) -> Result<()> {
         source.require_labels()?;
         let sentence = source.current();
-        let labels = Vec::from_iter(sentence.labels().map(|label| self.labels.insert(label)));
-        if let Some(token) = labels.iter().position(|&label| label as usize >= MAX_LABELS) {
+        let labels = number_labels(sentence, missing, &mut self.labels);
+        let is_too_many = |&label: &u32| label != MISSING && label as usize >= MAX_LABELS;
+        if let Some(token) = labels.iter().position(is_too_many) {
             let error = Error::new(format!("there are more than {MAX_LABELS} different labels"))
                 .with_help("the label is the last column; with --format crfsuite, the first");
             return Err(source.at(token, error));
@@ -111,12 +139,19 @@ impl Corpus {
         Ok(())
     }
 
+    pub fn has_missing(&self) -> bool {
+        self.sentences.iter().any(|(_, labels)| labels.contains(&MISSING))
+    }
+
     /// Whether most spans begin with `I-`, as in IOB1.
     pub fn opens_inside(&self) -> bool {
         let roles = Vec::from_iter(self.labels.iter().map(spans::split));
         let (mut all, mut inside) = (0, 0);
-        for (_, labels) in &self.sentences {
-            for span in spans::spans(labels.iter().map(|&label| roles[label as usize])) {
+        let runs = self.sentences.iter().flat_map(|(_, all)| all.split(|&k| k == MISSING).zip(0..));
+        for (labels, run) in runs {
+            // A span right after a missing label may have begun there.
+            let spans = spans::spans(labels.iter().map(|&label| roles[label as usize]));
+            for span in spans.into_iter().filter(|span| run == 0 || span.start > 0) {
                 all += 1;
                 inside += usize::from(roles[labels[span.start] as usize].0 == spans::Role::Inside);
             }

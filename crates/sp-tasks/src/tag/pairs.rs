@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::corpus::Corpus;
 use super::features::{MAX_DENSE_NUMBERS, Rows};
+use super::loss::MISSING;
 use super::{MAX_LABELS, MAX_NUMBERS};
 use crate::{Error, Result};
 
@@ -46,7 +47,9 @@ impl Pairs {
             rows.push(if is_full { &everything } else { distinct(occurrences, labels) });
         }
 
-        let kept = (0..counts.len() as u32).filter(|&id| counts[id as usize] >= self.min_count);
+        // An attribute that meets only missing labels has a count of 0, and no pair that occurs.
+        let least = if self.all_states && self.min_count <= 1 { 0 } else { self.min_count.max(1) };
+        let kept = (0..counts.len() as u32).filter(|&id| counts[id as usize] >= least);
         let (mut order, mut rare): (Vec<u32>, Vec<u32>) = kept.partition(|&id| {
             let (count, length) = (counts[id as usize], rows[id as usize].len());
             count * length >= DENSE_USES && length >= DENSE_LENGTH.min(labels)
@@ -89,7 +92,11 @@ impl Pairs {
         if corpus.extractor.template().is_some_and(|template| !template.has_transitions) {
             return vec![false; labels * labels];
         }
-        let mut transitions = vec![self.all_transitions; labels * labels];
+        // Any transition may occur beside a missing label.
+        if self.all_transitions || corpus.has_missing() {
+            return vec![true; labels * labels];
+        }
+        let mut transitions = vec![false; labels * labels];
         for pair in corpus.sentences.iter().flat_map(|(_, labels)| labels.windows(2)) {
             transitions[pair[0] as usize * labels + pair[1] as usize] = true;
         }
@@ -97,27 +104,29 @@ impl Pairs {
     }
 }
 
-/// How often each attribute occurs, and the labels of all occurrences, sorted by attribute.
+/// How often each attribute occurs with a known label, and those labels, sorted by attribute.
 fn labels_of_attributes(corpus: &Corpus) -> (Vec<usize>, Vec<u16>) {
     let mut counts = vec![0; corpus.extractor.len()];
-    for (attributes, _) in &corpus.sentences {
-        attributes.ids.iter().for_each(|&id| counts[id as usize] += 1);
-    }
+    for_each_pair(corpus, |id, _| counts[id] += 1);
     let (mut next, mut total) = (Vec::with_capacity(counts.len()), 0);
     for count in &counts {
         next.push(total);
         total += count;
     }
     let mut seen = vec![0; total];
+    for_each_pair(corpus, |id, label| {
+        seen[next[id]] = label;
+        next[id] += 1;
+    });
+    (counts, seen)
+}
+
+fn for_each_pair(corpus: &Corpus, mut visit: impl FnMut(usize, u16)) {
     for (attributes, labels) in &corpus.sentences {
-        for (token, &label) in attributes.tokens().zip(labels) {
-            for &id in &attributes.ids[token] {
-                seen[next[id as usize]] = label as u16;
-                next[id as usize] += 1;
-            }
+        for (token, &label) in attributes.tokens().zip(labels).filter(|(_, k)| **k != MISSING) {
+            attributes.ids[token].iter().for_each(|&id| visit(id as usize, label as u16));
         }
     }
-    (counts, seen)
 }
 
 /// Moves the distinct labels of `list` to its front, in order, and returns them.

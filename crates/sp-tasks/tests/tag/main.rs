@@ -2,6 +2,7 @@
 
 mod decoding;
 mod formats;
+mod missing;
 mod scores;
 mod training;
 

@@ -23,12 +23,17 @@ struct Token {
 
 impl Extractor {
     /// [`Self::learn`] for a template that [needs the lexicon](Self::needs_lexicon), which it builds.
-    pub fn learn_with_lexicon(&mut self, sentences: &[Sentence]) -> Vec<Attributes> {
+    pub fn learn_with_lexicon(
+        &mut self,
+        sentences: &[Sentence],
+        missing: &[String],
+    ) -> Vec<Attributes> {
         let folds = sentences.chunks(sentences.len().div_ceil(FOLDS).max(1));
         let (symbols, mut tokens) = (&mut self.index.symbols, Vec::new());
         for (fold, sentences) in (0..).zip(folds.clone()) {
             for sentence in sentences {
-                for (token, label) in sentence.labels().enumerate() {
+                let is_known = |(_, label): &(_, &str)| missing.iter().all(|token| token != label);
+                for (token, label) in sentence.labels().enumerate().filter(is_known) {
                     let kind = Some(spans::split(label).1).filter(|kind| !kind.is_empty());
                     let word = symbols.insert(sentence.cell(token, 0));
                     tokens.push(Token { word, kind: symbols.insert(kind.unwrap_or(label)), fold });
