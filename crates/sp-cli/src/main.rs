@@ -5,6 +5,7 @@
 
 mod align;
 mod classify;
+mod custom;
 mod graphical;
 mod infer;
 mod inspect;
@@ -40,6 +41,15 @@ enum Command {
     /// Give each row of a table one label, or a set of labels
     #[command(subcommand)]
     Classify(Box<classify::Command>),
+    /// Your own matchings: link rows to columns, each at most once
+    #[command(subcommand)]
+    Match(Box<custom::Command<custom::MatchOptions>>),
+    /// Your own networks: send units of flow from a source to a sink
+    #[command(subcommand)]
+    Flow(Box<custom::Command<custom::FlowOptions>>),
+    /// Your own graphs: label each node, together with its neighbours
+    #[command(subcommand)]
+    Graph(Box<custom::Command<custom::GraphOptions>>),
     /// Bayes nets: learn one from a table, then score, sample and impute rows
     #[command(subcommand)]
     Bn(graphical::Bn),
@@ -74,6 +84,12 @@ enum Task {
     Tag,
     /// Classification
     Classify,
+    /// Your own matchings
+    Match,
+    /// Your own networks
+    Flow,
+    /// Your own graphs
+    Graph,
     /// Bayes nets
     Bn,
     /// Image segmentation
@@ -86,6 +102,9 @@ impl Task {
             Self::Align => align::demo(out),
             Self::Tag => tag::demo(out),
             Self::Classify => classify::demo(out),
+            Self::Match => custom::matchings(out),
+            Self::Flow => custom::flows(out),
+            Self::Graph => custom::graphs(out),
             Self::Bn => graphical::demo(out),
             Self::Segment => segment::demo(out),
         }
@@ -96,6 +115,9 @@ impl Task {
             Self::Align => align::describe(file),
             Self::Tag => tag::describe(file),
             Self::Classify => classify::describe(file),
+            Self::Match => custom::describe::<custom::MatchOptions>(file),
+            Self::Flow => custom::describe::<custom::FlowOptions>(file),
+            Self::Graph => custom::describe::<custom::GraphOptions>(file),
             Self::Bn => Err(sp_io::Error::new("a Bayes net is kept as BIF, not in a model file")),
             Self::Segment => segment::describe(file),
         }
@@ -132,6 +154,9 @@ fn run(command: Command) -> Result<(), Failure> {
         Command::Align(command) => command.run()?,
         Command::Tag(command) => command.run()?,
         Command::Classify(command) => command.run()?,
+        Command::Match(command) => command.run()?,
+        Command::Flow(command) => command.run()?,
+        Command::Graph(command) => command.run()?,
         Command::Bn(command) => command.run()?,
         Command::Mrf(command) => command.run()?,
         Command::Infer(infer) => infer.run()?,

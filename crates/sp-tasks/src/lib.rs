@@ -12,6 +12,7 @@
 
 pub mod align;
 pub mod classify;
+pub mod custom;
 #[cfg(feature = "images")]
 pub mod segment;
 pub mod tag;

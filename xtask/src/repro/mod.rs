@@ -5,6 +5,7 @@ mod bayes;
 mod classify;
 mod infer;
 mod markov;
+mod planted;
 mod segment;
 pub mod tag;
 
@@ -32,6 +33,7 @@ pub const EXPERIMENTS: &[Experiment] = &[
     Experiment { name: "align-learners", run: align::each_learner },
     Experiment { name: "tag", run: tag::run },
     Experiment { name: "classify", run: classify::run },
+    Experiment { name: "planted", run: planted::run },
     Experiment { name: "bayes", run: bayes::run },
     Experiment { name: "markov", run: markov::run },
     Experiment { name: "infer", run: infer::run },

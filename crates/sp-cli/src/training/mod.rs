@@ -24,7 +24,7 @@ pub struct TrainOptions {
     pub model: PathBuf,
     /// Print how training went as one JSON object
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     #[command(flatten)]
     threads: ThreadsOption,
     #[command(flatten)]

@@ -5,6 +5,7 @@ mod align_inputs;
 mod any_file;
 mod bn;
 mod classify;
+mod custom;
 mod habits;
 mod infer;
 mod mrf;

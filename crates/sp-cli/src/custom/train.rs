@@ -1,0 +1,50 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use sp_io::Input;
+use sp_tasks::custom::{Examples, Predictor};
+
+use super::{Kind, name_oracles};
+use crate::Failure;
+use crate::options::TextOptions;
+use crate::training::{TrainOptions, set};
+
+#[derive(Args)]
+pub struct Train<K: Kind> {
+    /// Problems with their answers, one JSON object a line
+    file: PathBuf,
+    #[command(flatten)]
+    own: K,
+    /// Use the features as they are, not centred and scaled
+    #[arg(long)]
+    no_scaling: bool,
+    /// Add no constant feature to vectors that lack one
+    #[arg(long)]
+    no_bias: bool,
+    /// Held-out problems, on which lambda is chosen and training stops early
+    #[arg(long, value_name = "FILE")]
+    dev: Option<PathBuf>,
+    #[command(flatten)]
+    text: TextOptions,
+    #[command(flatten)]
+    options: TrainOptions,
+}
+
+impl<K: Kind> Train<K> {
+    pub fn run(self) -> Result<(), Failure> {
+        let session = self.options.prepare(std::iter::once(&self.file).chain(&self.dev))?;
+        let read = |path: &PathBuf| {
+            Examples::read(Input::from(path).encoding(self.text.encoding), session.progress())
+        };
+        let (examples, dev) = (read(&self.file)?, self.dev.as_ref().map(read).transpose()?);
+        let builder = Predictor::builder().scale(!self.no_scaling).bias(!self.no_bias);
+        let builder = set(self.own.apply(builder), dev.as_ref(), |builder, dev| builder.dev(dev));
+        let predictor = builder.fit(&examples, session.training())?;
+        predictor.save(&self.options.model)?;
+        session.finish(&predictor.describe(), predictor.summary())?;
+        if self.options.json {
+            name_oracles::<K>(predictor.oracles());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,248 @@
+//! Trains a predictor.
+
+use std::marker::PhantomData;
+use std::time::Instant;
+
+use rayon::prelude::*;
+use sp_core::{Example, Model, PartFeatures, Progress, Structure, Weights};
+use sp_io::{Error, Result, quoted};
+use sp_learn::{Crf, CrfSolver, Learner, Perceptron, Perturbed, Ssvm};
+
+use super::features::Treatment;
+use super::model::{Linear, linear};
+use super::oracle::{OracleCounts, Purpose, Solver};
+use super::space::Space;
+use super::{Edges, Examples, Flow, Graph, MAX_NUMBERS, Match, Predictor, Task};
+use crate::training::{Plan, Trained, Training};
+
+/// The values of λ × examples that are tried. A single example gets the middle one.
+const PENALTIES: [f64; 7] = [100.0, 10.0, 1.0, 0.1, 0.01, 1e-3, 1e-4];
+/// With few weights, the perceptron goes on gaining long after its usual cap.
+const PERCEPTRON_PASSES: usize = 100;
+
+/// The settings of training that are not the learner's.
+#[derive(Debug)]
+#[must_use]
+pub struct PredictorBuilder<'a, T> {
+    dev: Option<&'a Examples<T>>,
+    settings: Settings,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Settings {
+    scales: bool,
+    adds_bias: bool,
+    pub missed_price: f64,
+    pub nearest_gold: bool,
+    pub edges: Edges,
+}
+
+impl Settings {
+    pub fn treatment(&self, keeps_signs: bool) -> Treatment {
+        Treatment { scales: self.scales, adds_bias: self.adds_bias, keeps_signs }
+    }
+}
+
+impl<T: Task> Predictor<T> {
+    /// The default settings.
+    pub fn builder<'a>() -> PredictorBuilder<'a, T> {
+        let (missed_price, edges) = (1.0, Edges::default());
+        let settings =
+            Settings { scales: true, adds_bias: true, missed_price, nearest_gold: false, edges };
+        PredictorBuilder { dev: None, settings }
+    }
+}
+
+impl PredictorBuilder<'_, Match> {
+    /// What a missed link costs, where a wrong one costs 1. More favours recall.
+    pub fn missed_price(mut self, price: f64) -> Self {
+        self.settings.missed_price = price;
+        self
+    }
+
+    /// Whether to accept golds with links that are no edges, or with two links for one item. The
+    /// features then come from the nearest matching, and the loss from the whole gold.
+    pub fn nearest_gold(mut self, accept: bool) -> Self {
+        self.settings.nearest_gold = accept;
+        self
+    }
+}
+
+impl PredictorBuilder<'_, Flow> {
+    /// What a missed unit costs, where a wrong one costs 1. More favours recall.
+    pub fn missed_price(mut self, price: f64) -> Self {
+        self.settings.missed_price = price;
+        self
+    }
+}
+
+impl PredictorBuilder<'_, Graph> {
+    /// What the edge features say about the labels. The default is [`Edges::Directed`].
+    pub fn edges(mut self, edges: Edges) -> Self {
+        self.settings.edges = edges;
+        self
+    }
+}
+
+impl<'a, T: Task> PredictorBuilder<'a, T> {
+    /// Chooses λ and stops early on these problems, and not on folds of the training ones.
+    pub fn dev(self, dev: &'a Examples<T>) -> Self {
+        Self { dev: Some(dev), ..self }
+    }
+
+    /// Whether features are centred and scaled, as they are by default.
+    pub fn scale(mut self, scale: bool) -> Self {
+        self.settings.scales = scale;
+        self
+    }
+
+    /// Whether vectors that have no constant feature get one, as they do by default.
+    pub fn bias(mut self, bias: bool) -> Self {
+        self.settings.adds_bias = bias;
+        self
+    }
+
+    /// Trains with a learner. [`Training::new`] chooses the structured SVM or, where some labels
+    /// are not known, the CRF.
+    pub fn fit<'t>(
+        &self,
+        examples: &Examples<T>,
+        training: impl Into<Training<'t>>,
+    ) -> Result<Predictor<T>> {
+        let (training, start) = (training.into(), Instant::now());
+        training.check()?;
+        let space = self.space(examples, training.reporter())?;
+        let is_batch =
+            solves_by_lbfgs(&training.learner(&[Crf::new().solver(CrfSolver::Sgd).into()]));
+        let compiled = self.compile(examples, &space, is_batch)?;
+        let dev = self.dev.map(|dev| self.compile(dev, &space, is_batch)).transpose()?;
+        if compiled.iter().all(|(_, gold)| gold.stake == 0.0) {
+            let error = Error::new(format!("no problem has any `{}` to learn from", T::ANSWER));
+            return Err(
+                examples.in_file(error.with_help("give some answers, with loss weights above 0"))
+            );
+        }
+
+        let mut learners: [Learner; _] = [
+            Ssvm::new().into(),
+            Crf::new().into(),
+            Perceptron::new().max_passes(PERCEPTRON_PASSES).into(),
+            Perturbed::new().into(),
+        ];
+        let mut sums = None;
+        learners.swap(0, usize::from(compiled.iter().any(|(_, gold)| gold.marks.is_some())));
+        if let Learner::Crf(_) = training.learner(&learners) {
+            sums = compiled.par_iter().find_map_first(|(x, _)| x.solver.rough_sums());
+            let solver = if sums.is_some() && !T::Solver::SUITS_LBFGS {
+                CrfSolver::Sgd
+            } else {
+                CrfSolver::Lbfgs
+            };
+            learners[..2].fill(Crf::new().solver(solver).into());
+        }
+        let has_margin = matches!(training.learner(&learners), Learner::Ssvm(_));
+        let is_weighted = examples.problems().iter().any(|one| one.parts().loss_weights.is_some());
+        if !has_margin && (is_weighted || self.settings.missed_price != 1.0) {
+            let text =
+                "only ssvm trains on the prices of mistakes; here they just help to choose lambda";
+            training.reporter().warn(text);
+        }
+
+        let model = linear(&space);
+        let Trained { weights, mut record } = training.fit(Plan {
+            model: &model,
+            examples: &compiled,
+            dev: dev.as_deref(),
+            learners: &learners,
+            lambdas: &lambdas(examples.problems(), has_margin),
+            error: &|weights, held_out| error(&model, weights, held_out),
+        })?;
+        let mut oracles = OracleCounts::default();
+        let oracle = |(x, _): &Example<Linear<T::Solver>>| {
+            let mut scores = vec![0.0; x.solver.num_parts()];
+            model.features.scores(Weights::new(&weights), x, &mut scores);
+            x.solver.oracle(&scores)
+        };
+        oracles.extend(compiled.par_iter().map(oracle).collect::<Vec<_>>());
+        let oracles =
+            format!("{oracles}{}", sums.map_or(String::new(), |by| format!("; sums by {by}")));
+        record.set_seconds(start.elapsed().as_secs_f64());
+        drop((compiled, dev));
+        Ok(Predictor { space, weights, record, oracles, task: PhantomData })
+    }
+
+    pub(super) fn space(&self, examples: &Examples<T>, progress: &dyn Progress) -> Result<Space> {
+        if !(1e-9..=1e9).contains(&self.settings.missed_price) {
+            return Err(Error::new("the price of a miss must be from 1e-9 to 1e9"));
+        }
+        examples.expect_some("train on")?;
+        self.dev.map_or(Ok(()), |dev| dev.expect_some("score on"))?;
+        for index in 0..examples.problems().len() {
+            examples.gold(index).map_err(|error| examples.at(index, error))?;
+        }
+        let space =
+            T::space(examples.problems(), &self.settings).map_err(|e| examples.in_file(e))?;
+        if space.tables().end > MAX_NUMBERS {
+            let count = space.tables().end;
+            let error = Error::new(format!("{count} weights exceed the limit of {MAX_NUMBERS}"));
+            return Err(examples.in_file(error.with_help("use fewer features or labels")));
+        }
+        for label in ["?", ""].into_iter().filter(|label| space.label(label).is_some()) {
+            progress.warn(&format!(
+                "{} is taken as a label; for an unknown one, write null",
+                quoted(label)
+            ));
+        }
+        Ok(space)
+    }
+
+    pub(super) fn compile<'s>(
+        &self,
+        examples: &Examples<T>,
+        space: &'s Space,
+        is_batch: bool,
+    ) -> Result<Vec<Example<Linear<'s, T::Solver>>>> {
+        let one = |(example, problem): (usize, &T)| -> Result<_> {
+            let x = problem.compile(space, Purpose::Training { example, is_batch })?;
+            let gold = problem.price(examples.gold(example)?, &x.solver, space, &self.settings)?;
+            Ok((x, gold))
+        };
+        let all: Vec<_> = examples.problems().par_iter().enumerate().map(one).collect();
+        let placed =
+            |(index, result): (usize, Result<_>)| result.map_err(|e| examples.at(index, e));
+        all.into_iter().enumerate().map(placed).collect()
+    }
+}
+
+fn solves_by_lbfgs(learner: &Learner) -> bool {
+    learner.describe().contains(&("solver", CrfSolver::Lbfgs.to_string()))
+}
+
+/// The same problems in other units of flow, or of loss, get the same predictions.
+fn lambdas<T: Task>(problems: &[T], has_margin: bool) -> [f64; PENALTIES.len()] {
+    let mean = |values: Vec<f64>| match values.len() {
+        0 => 1.0,
+        count => values.iter().sum::<f64>() / count as f64,
+    };
+    let units = mean(problems.iter().filter_map(T::units).collect());
+    let weights = problems.iter().flat_map(|problem| problem.parts().loss_weights.iter().flatten());
+    let price = mean(weights.copied().filter(|&weight| has_margin && weight > 0.0).collect());
+    PENALTIES.map(|penalty| {
+        let lambda = penalty * units / price / problems.len() as f64;
+        format!("{lambda:.1e}").parse().unwrap_or(lambda)
+    })
+}
+
+/// The loss, as a share of that of getting nothing right.
+fn error<S: Solver>(
+    model: &Linear<S>,
+    weights: &[f64],
+    examples: &[&Example<Linear<S>>],
+) -> sp_core::Result<f64> {
+    let losses = examples.par_iter().map_init(Default::default, |(workspace, y), (x, gold)| {
+        model.predict(Weights::new(weights), x, workspace, y).map(|_| model.loss(x, gold, y))
+    });
+    let loss: f64 = losses.collect::<sp_core::Result<Vec<_>>>()?.iter().sum();
+    let stake: f64 = examples.iter().map(|(_, gold)| gold.stake).sum();
+    Ok(if stake > 0.0 { loss / stake } else { loss.min(1.0) })
+}

@@ -1,0 +1,65 @@
+//! Scores a file of predictions against the gold, line by line.
+
+use sp_core::Progress;
+use sp_io::{Error, Input, Result, quoted};
+
+use super::format::{self, Object};
+use super::{Graph, Scores, Task};
+
+const SAME_FILE: &str = "score the predictions that were made for this gold file";
+
+/// Scores the answers of `predicted` against those of `gold`, which may hold whole problems, with
+/// their loss weights, or answers alone. Blank lines are skipped in both.
+pub fn evaluate<T: Task>(
+    gold: impl Into<Input>,
+    predicted: impl Into<Input>,
+    progress: &dyn Progress,
+) -> Result<Scores> {
+    let (gold, predicted) = (gold.into(), predicted.into());
+    let mut answers = Vec::new();
+    let answer = |object: &mut Object| Ok((object.answer::<T>()?, object.id()));
+    format::read(&predicted, "reading", progress, answer, |batch| {
+        answers.extend(batch.into_iter().filter_map(|(line, answer)| Some((line, answer?))));
+        Ok(())
+    })?;
+
+    let example = |object: &mut Object| {
+        let is_whole = T::NEEDED.iter().all(|key| object.get(key).is_some());
+        let problem = match is_whole || object.get("loss_weights").is_some() {
+            true => Some(object.problem::<T>(true)?.answered(object.answer::<T>()?)?),
+            false => None,
+        };
+        Ok((problem, object.answer::<T>()?, object.id()))
+    };
+    let (mut answers, mut scores) = (answers.into_iter(), Scores::default());
+    format::read(&gold, "scoring", progress, example, |batch| {
+        for (line, (problem, right, id)) in
+            batch.into_iter().filter_map(|(at, all)| Some((at, all?)))
+        {
+            let Some((own_line, (answer, own_id))) = answers.next() else {
+                let error = Error::new("the predictions end before this problem");
+                return Err(error.with_help(SAME_FILE).at(gold.name(), line));
+            };
+            let added = match id.as_ref().zip(own_id.as_ref()).filter(|(id, own)| id != own) {
+                Some((id, own)) => {
+                    let text =
+                        format!("the id is {}, where the gold has {}", quoted(own), quoted(id));
+                    Err(Error::new(text).with_help(SAME_FILE))
+                }
+                None => scores.add((line, id), problem.as_ref(), &right, &answer),
+            };
+            added.map_err(|error| error.at(predicted.name(), own_line))?;
+        }
+        Ok(())
+    })?;
+    if let Some((line, _)) = answers.next() {
+        let error = Error::new("the gold ends before this prediction");
+        return Err(error.with_help(SAME_FILE).at(predicted.name(), line));
+    }
+    // No links may be the right answer, but no labels are no gold.
+    if scores.examples().iter().all(|one| one.items == 0 && T::NAME == Graph::NAME) {
+        let error = Error::new("there is no answer to score against").in_file(gold.name());
+        return Err(error.with_help(format!("write one problem a line, as {}", T::SAMPLE)));
+    }
+    Ok(scores)
+}

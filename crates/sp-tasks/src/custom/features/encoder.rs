@@ -1,0 +1,137 @@
+//! Turns users' features into the rows that weights multiply, and weights back into users' terms.
+
+use foldhash::HashMap;
+use sp_io::{Error, Result, counted, quoted};
+
+use super::{Features, MAX_VALUE, Rows};
+use crate::custom::MAX_NUMBERS;
+
+/// One of the user's features. Its value `x` becomes `(x − centre) · factor`.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Column {
+    pub place: u32,
+    /// 0 unless the place is dense.
+    pub centre: f64,
+    pub factor: f64,
+}
+
+/// If a feature is centred, place 0 holds a constant: the user's own, or an added one.
+#[derive(Debug, Clone, Default)]
+pub struct Encoder {
+    /// One for each column; `None` for dense vectors.
+    pub names: Option<Vec<String>>,
+    pub columns: Vec<Column>,
+    /// The places below this are those of features that half of all vectors have.
+    pub dense: usize,
+    pub adds_bias: bool,
+    numbers: HashMap<String, usize>,
+    /// The dense places of a vector of zeros.
+    zero: Vec<f32>,
+}
+
+impl Column {
+    fn encode(&self, value: f64) -> f32 {
+        ((value - self.centre) * self.factor).clamp(-MAX_VALUE, MAX_VALUE) as f32
+    }
+}
+
+impl Encoder {
+    pub fn new(
+        names: Option<Vec<String>>,
+        columns: Vec<Column>,
+        dense: usize,
+        adds_bias: bool,
+    ) -> Self {
+        let numbers = names.iter().flatten().cloned().zip(0..).collect();
+        let mut zero = vec![1.0; dense];
+        for column in columns.iter().filter(|column| (column.place as usize) < dense) {
+            zero[column.place as usize] = column.encode(0.0);
+        }
+        Self { names, columns, dense, adds_bias, numbers, zero }
+    }
+
+    /// The number of places.
+    pub fn width(&self) -> usize {
+        self.columns.len() + usize::from(self.adds_bias)
+    }
+
+    /// Names that training never saw are dropped. `key` is what errors call the features.
+    pub fn encode(&self, features: &Features, key: &str) -> Result<Rows> {
+        self.check(features, key)?;
+        let columns = match features.names() {
+            Some(names) => Vec::from_iter(names.iter().map(|name| self.column(name))),
+            None => self.columns.iter().map(Some).collect(),
+        };
+        let mut rows =
+            Rows { dense: self.dense, matrix: self.zero.repeat(features.len), ..Rows::default() };
+        for row in 0..features.len {
+            for (column, value) in
+                features.vector(row).filter_map(|(id, x)| Some((columns[id]?, x)))
+            {
+                match column.place as usize {
+                    place if place < self.dense => {
+                        rows.matrix[row * self.dense + place] = column.encode(value);
+                    }
+                    _ => rows.entries.push((column.place, column.encode(value))),
+                }
+            }
+            rows.ends.push(rows.entries.len());
+        }
+        Ok(rows)
+    }
+
+    fn column(&self, name: &str) -> Option<&Column> {
+        self.numbers.get(name).map(|&number| &self.columns[number])
+    }
+
+    fn check(&self, features: &Features, key: &str) -> Result<()> {
+        let fits = match (&self.names, &features.named) {
+            _ if features.is_empty() => true,
+            (Some(_), named) => named.is_some() || features.width == 0,
+            (None, None) => features.width == self.columns.len(),
+            (None, Some(_)) => features.width + self.columns.len() == 0,
+        };
+        if !fits {
+            let form = |is_named: bool, width: usize| match width {
+                0 => "no features".to_owned(),
+                _ if is_named => "named features".to_owned(),
+                _ => format!("{} a vector", counted(width, "number")),
+            };
+            let found = form(features.named.is_some(), features.width);
+            let expected = form(self.names.is_some(), self.columns.len());
+            return Err(Error::new(format!(
+                "`{key}` has {found}, but training began with {expected}"
+            ))
+            .with_help("give every problem the same features, in the same form"));
+        }
+        if features.len.saturating_mul(self.dense) > 4 * MAX_NUMBERS {
+            let (len, dense) = (features.len, self.dense);
+            return Err(Error::new(format!("{len} vectors of {dense} features are too many"))
+                .with_help("split the problem into smaller ones"));
+        }
+        Ok(())
+    }
+
+    /// New names are usual among sparse features, but not in place of all the known or common ones.
+    pub fn doubt(&self, features: &Features) -> Option<String> {
+        let names = features.names()?;
+        let stranger = names.iter().find(|name| self.column(name).is_none())?;
+        let known = Vec::from_iter(names.iter().filter_map(|name| self.column(name)));
+        let common = known.iter().filter(|column| (column.place as usize) < self.dense).count();
+        (known.is_empty() || common + usize::from(self.adds_bias) < self.dense).then(|| {
+            format!("training had no feature {}, and usual ones are absent", quoted(stranger))
+        })
+    }
+
+    /// Each feature's name, and what a unit of it scores under `weight`, which reads a place.
+    pub fn decode(&self, weight: impl Fn(usize) -> f64) -> Vec<(String, f64)> {
+        let unit = |column: &Column| weight(column.place as usize) * column.factor;
+        let shift: f64 = self.columns.iter().map(|column| unit(column) * column.centre).sum();
+        let own = self.columns.iter().enumerate().map(|(number, column)| {
+            let name = self.names.as_ref().map(|names| names[number].clone());
+            let shift = if column.place == 0 { shift * column.factor } else { 0.0 };
+            (name.unwrap_or_else(|| format!("feature {number}")), unit(column) - shift)
+        });
+        own.chain(self.adds_bias.then(|| ("(bias)".to_owned(), weight(0) - shift))).collect()
+    }
+}

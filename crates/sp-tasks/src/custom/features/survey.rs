@@ -1,0 +1,97 @@
+//! Settles each feature's place and scale, in one pass over the training data.
+
+use foldhash::HashMap;
+
+use super::{Column, Encoder, Features};
+
+/// What may be done to the features.
+#[derive(Debug, Clone, Copy)]
+pub struct Treatment {
+    pub scales: bool,
+    pub adds_bias: bool,
+    /// Centring would make features negative.
+    pub keeps_signs: bool,
+}
+
+/// Of a feature's values that are not 0, by Welford's recurrence.
+#[derive(Clone, Default)]
+struct Moments {
+    count: f64,
+    mean: f64,
+    squares: f64,
+}
+
+impl Moments {
+    fn add(&mut self, value: f64) {
+        let offset = value - self.mean;
+        self.count += 1.0;
+        self.mean += offset / self.count;
+        self.squares += offset * (value - self.mean);
+    }
+
+    /// By more than rounding.
+    fn varies(&self) -> bool {
+        self.squares > self.count * (1e-13 * self.mean).powi(2)
+    }
+
+    /// The centre and the spread over all `rows`, zeros included, or else 0 and the typical value.
+    fn scale(&self, rows: f64, centres: bool) -> (f64, f64) {
+        let Self { count, mean, squares } = *self;
+        let centre = if centres { mean * count / rows } else { 0.0 };
+        // By its deviation, a flag that is nearly always set would become huge.
+        if centres && self.varies() {
+            (centre, ((squares + count * mean * (mean - centre)) / rows).sqrt())
+        } else {
+            (centre, (squares / count + mean * mean).sqrt())
+        }
+    }
+}
+
+impl Encoder {
+    /// The first vectors with a feature set the form. Those of another form fail to encode later.
+    pub fn fit<'a>(all: impl Iterator<Item = &'a Features> + Clone, treatment: Treatment) -> Self {
+        let form = all.clone().find(|features| features.width > 0);
+        let is_named = form.is_some_and(|features| features.named.is_some());
+        let mut moments =
+            vec![Moments::default(); form.filter(|_| !is_named).map_or(0, |f| f.width)];
+        let (mut names, mut numbers, mut rows) = (Vec::new(), HashMap::default(), 0.0);
+        for features in all {
+            rows += features.len as f64;
+            let columns = match features.names() {
+                Some(own) if is_named => Vec::from_iter(own.iter().map(|name| {
+                    *numbers.entry(name).or_insert_with(|| {
+                        names.push(name.clone());
+                        moments.push(Moments::default());
+                        names.len() - 1
+                    })
+                })),
+                None if !is_named && features.width == moments.len() => {
+                    (0..moments.len()).collect()
+                }
+                _ => continue,
+            };
+            for (id, value) in (0..features.len).flat_map(|row| features.vector(row)) {
+                moments[columns[id]].add(value);
+            }
+        }
+
+        let constant = moments.iter().position(|m| m.count == rows && !m.varies());
+        let adds_bias = moments.is_empty() || (treatment.adds_bias && constant.is_none());
+        let centres = treatment.adds_bias && !treatment.keeps_signs;
+        let is_common = |column: usize| 2.0 * moments[column].count >= rows;
+        let mut order = Vec::from_iter(0..moments.len());
+        order.sort_by_key(|&column| (Some(column) != constant, !is_common(column)));
+        let mut columns = vec![Column::default(); moments.len()];
+        for (place, &column) in (u32::from(adds_bias)..).zip(&order) {
+            let (centre, spread) = match &moments[column] {
+                _ if !treatment.scales => (0.0, 1.0),
+                moments if Some(column) == constant => (0.0, moments.mean),
+                moments => moments.scale(rows, centres && is_common(column)),
+            };
+            let factor = if spread.recip().is_normal() { spread.recip() } else { 1.0 };
+            columns[column] = Column { place, centre, factor };
+        }
+        let dense = usize::from(adds_bias) + order.iter().filter(|&&c| is_common(c)).count();
+        Self::new(is_named.then_some(names), columns, dense, adds_bias)
+    }
+}

@@ -1,0 +1,162 @@
+//! How a graph is read, compiled, priced and scored.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+use sp_core::Mark;
+use sp_io::{Error, Result, quoted};
+
+use super::field::Field;
+use super::{Edges, Graph, Labels};
+use crate::custom::builder::Settings;
+use crate::custom::features::Encoder;
+use crate::custom::format::{Object, values};
+use crate::custom::metrics::{ByLabel, ExampleScore};
+use crate::custom::model::{Instance, Priced};
+use crate::custom::oracle::Purpose;
+use crate::custom::space::Space;
+use crate::custom::task::{Parts, Task, check_length};
+
+/// An edge keeps a score for each pair of labels.
+const MAX_LABELS: usize = 2_000;
+
+fn label(value: &Value) -> Option<Option<String>> {
+    match value {
+        Value::Null => Some(None),
+        Value::String(name) => Some(Some(name.clone())),
+        Value::Array(_) | Value::Object(_) => None,
+        bare => Some(Some(
+            values::whole::<u64>(bare).map_or_else(|| bare.to_string(), |n| n.to_string()),
+        )),
+    }
+}
+
+impl Task for Graph {
+    const NAME: &'static str = "graph";
+    const SAMPLE: &'static str = r#"{"nodes": [[0.5,1],[0.1,1]], "edges": [[0,1]], "edge_features": [[1]], "labels": ["sky","sea"]}"#;
+    /// Each node's label.
+    type Answer = Vec<String>;
+
+    const NEEDED: &'static [&'static str] = &["nodes", "edges"];
+    const OPTIONAL: &'static [&'static str] = &["edge_features"];
+    const ANSWER: &'static str = "labels";
+    type Gold = Labels;
+    type Solver = Field;
+
+    fn parse(object: &Object) -> Result<Self> {
+        let (nodes, edges) =
+            object.features("nodes")?.zip(object.pairs("edges")?).unwrap_or_default();
+        let graph = Self::new(nodes, &edges)?;
+        object.features("edge_features")?.into_iter().try_fold(graph, Self::with_edge_features)
+    }
+
+    fn parse_answer(object: &Object) -> Result<Option<Labels>> {
+        let names =
+            object.list("labels", "a string, a number, or null if it is not known", label)?;
+        let all = object.get("labels").and_then(Value::as_array);
+        let are_bare = !all.into_iter().flatten().any(Value::is_string);
+        Ok(names.map(|names| Labels { names, are_bare }))
+    }
+
+    fn to_json(labels: &Vec<String>, space: &Space) -> Value {
+        let bare = |label: &String| space.has_bare_labels.then(|| label.parse::<Value>().ok())?;
+        labels.iter().map(|label| bare(label).unwrap_or_else(|| json!(label))).collect()
+    }
+
+    fn parts(&self) -> &Parts<Labels> {
+        &self.parts
+    }
+
+    fn weighted(self, loss_weights: Vec<f64>) -> Result<Self> {
+        self.with_loss_weights(loss_weights)
+    }
+
+    fn answered(self, labels: Labels) -> Result<Self> {
+        self.labelled(labels)
+    }
+
+    fn space(graphs: &[Self], settings: &Settings) -> Result<Space> {
+        let golds = || graphs.iter().flat_map(|graph| &graph.parts.gold);
+        let labels = BTreeSet::from_iter(golds().flat_map(|gold| gold.names.iter().flatten()));
+        if !(2..=MAX_LABELS).contains(&labels.len()) {
+            let count = labels.len();
+            return Err(Error::new(format!("the number of different labels is {count}"))
+                .with_help(format!("label the nodes with 2 to {MAX_LABELS} classes")));
+        }
+        let treatment = settings.treatment(settings.edges == Edges::Attractive);
+        Ok(Space {
+            labels: labels.into_iter().cloned().collect(),
+            has_bare_labels: golds().all(|gold| gold.are_bare),
+            edge_features: Encoder::fit(graphs.iter().map(|graph| &graph.edge_features), treatment),
+            edges: settings.edges,
+            ..Space::new(graphs, settings)
+        })
+    }
+
+    fn compile(&self, space: &Space, purpose: Purpose) -> Result<Instance<Field>> {
+        if space.edges == Edges::Attractive && self.edge_features.has_negatives() {
+            return Err(Error::new("an edge feature is negative, and the edges are attractive")
+                .with_help(
+                    "give features that grow with the pull, or train with --edges symmetric",
+                ));
+        }
+        let rows = space.parts.encode(&self.parts.features, "nodes")?;
+        let edges = space.edge_features.encode(&self.edge_features, "edge_features")?;
+        let (solver, tables) = Field::new(&self.layout, &edges, space, purpose)?;
+        Ok(Instance { solver, rows, tables })
+    }
+
+    /// A label that training lacks, as held-out graphs may have, is wrong whatever the answer.
+    fn price(
+        &self,
+        gold: &Labels,
+        _: &Field,
+        space: &Space,
+        _: &Settings,
+    ) -> Result<Priced<Vec<u16>>> {
+        let count = space.labels.len();
+        let numbers = Vec::from_iter(gold.names.iter().map(|name| space.label(name.as_ref()?)));
+        let (mut costs, mut stake) = (Vec::with_capacity(numbers.len() * count), 0.0);
+        for (node, (name, &right)) in gold.names.iter().zip(&numbers).enumerate() {
+            let weight = if name.is_some() { self.parts.loss_weight(node) } else { 0.0 };
+            costs.extend((0..count).map(|label| if Some(label) == right { 0.0 } else { weight }));
+            stake += weight;
+        }
+        let nearest = numbers.iter().map(|number| number.unwrap_or(0) as u16).collect();
+        let marks = gold.names.contains(&None).then(|| Mark::of_labels(numbers, count));
+        Ok(Priced { nearest, costs, constant: 0.0, stake, marks })
+    }
+
+    fn marks(&self, space: &Space) -> Result<Vec<Mark>> {
+        let number = |name: &String| {
+            space.label(name).ok_or_else(|| {
+                Error::new(format!("the model has no label {}", quoted(name)))
+                    .with_help("`sp inspect` lists its labels; write null for one to be chosen")
+            })
+        };
+        let names = self.parts.gold.iter().flat_map(|gold| &gold.names);
+        let known = names.map(|name| name.as_ref().map(number).transpose());
+        Ok(Mark::of_labels(known.collect::<Result<Vec<_>>>()?, space.labels.len()))
+    }
+
+    fn decode(&self, y: &Vec<u16>, space: &Space) -> Vec<String> {
+        y.iter().map(|&label| space.labels[usize::from(label)].clone()).collect()
+    }
+
+    fn compare(
+        graph: Option<&Self>,
+        gold: &Labels,
+        predicted: &Labels,
+        by_label: &mut ByLabel,
+    ) -> Result<ExampleScore> {
+        check_length("labels", predicted.names.len(), gold.names.len(), "node")?;
+        let mut score = ExampleScore::default();
+        for (node, (gold, predicted)) in gold.names.iter().zip(&predicted.names).enumerate() {
+            let Some(gold) = gold else { continue };
+            let weight = graph.map_or(1.0, |graph| graph.parts.loss_weight(node));
+            score.add_label(Some(gold) == predicted.as_ref(), weight);
+            by_label.add(gold, predicted.as_deref());
+        }
+        Ok(score)
+    }
+}

@@ -1,0 +1,52 @@
+//! Users' own problems: a [`Match`], a [`Flow`] or a [`Graph`], with features of their own.
+//!
+//! ```
+//! use sp_tasks::custom::{Examples, Features, Graph, Predictor};
+//! use sp_tasks::sp_learn::Ssvm;
+//!
+//! let strip = |greys: [f64; 4]| Graph::chain(Features::dense(greys.map(|grey| [grey]))?);
+//! let examples = Examples::new([
+//!     strip([0.9, 0.8, 0.2, 0.1])?.with_labels(["sky", "sky", "sea", "sea"])?,
+//!     strip([0.7, 0.3, 0.4, 0.2])?.with_labels(["sky", "sea", "sea", "sea"])?,
+//! ]);
+//! let predictor = Predictor::builder().fit(&examples, Ssvm::new().lambda(0.01))?;
+//! assert_eq!(predictor.predict(&strip([0.8, 0.9, 0.9, 0.1])?)?, ["sky", "sky", "sky", "sea"]);
+//! # Ok::<(), sp_tasks::Error>(())
+//! ```
+
+mod builder;
+mod evaluate;
+mod examples;
+mod features;
+mod flow;
+mod format;
+mod graph;
+mod matching;
+mod metrics;
+mod model;
+mod oracle;
+mod planted;
+mod predictor;
+mod schema;
+mod space;
+mod stream;
+mod task;
+#[cfg(test)]
+mod tests;
+
+pub use builder::PredictorBuilder;
+pub use evaluate::evaluate;
+pub use examples::Examples;
+pub use features::Features;
+pub use flow::Flow;
+pub use graph::{Edges, Graph};
+pub use matching::Match;
+pub use metrics::{ExampleScore, Scores};
+pub use oracle::{Oracle, OracleCounts};
+pub use planted::{Planted, Shape};
+pub use predictor::{Decoding, Prediction, Predictor};
+pub use sp_oracles::layout::Neighbours;
+pub use task::Task;
+
+/// The most weights of a model, and the most entries of any table of one problem.
+const MAX_NUMBERS: usize = 1 << 28;

@@ -1,0 +1,100 @@
+//! The algorithms that answer, by name.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use sp_core::Marginals;
+use sp_io::counted;
+
+/// The algorithm that finds a problem's best answer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Oracle {
+    /// Maximum-weight bipartite matching.
+    Matching,
+    /// Min-cost flow.
+    MinCostFlow,
+    /// Max-product, for a graph without cycles. On a chain it is Viterbi's algorithm.
+    Tree,
+    /// A minimum cut, for two labels where no edge favours disagreement.
+    MinCut,
+    /// A junction tree, for a graph of small treewidth.
+    JunctionTree,
+    /// α-expansion, for [attractive](super::Edges::Attractive) edges.
+    Expansion,
+    /// Tree-reweighted message passing, for any graph. It can often prove an answer the best.
+    TreeReweighted,
+}
+
+impl Oracle {
+    /// Whether every answer is the best there is.
+    pub fn is_exact(self) -> bool {
+        !matches!(self, Self::Expansion | Self::TreeReweighted)
+    }
+}
+
+impl fmt::Display for Oracle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Matching => "matching",
+            Self::MinCostFlow => "min-cost flow",
+            Self::Tree => "max-product on a tree",
+            Self::MinCut => "min cut",
+            Self::JunctionTree => "junction tree",
+            Self::Expansion => "alpha-expansion",
+            Self::TreeReweighted => "TRW-S",
+        })
+    }
+}
+
+/// How many problems each oracle answered.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct OracleCounts(BTreeMap<Oracle, usize>);
+
+impl OracleCounts {
+    /// The oracles that answered any, with their counts.
+    pub fn iter(&self) -> impl Iterator<Item = (Oracle, usize)> {
+        self.0.iter().map(|(&oracle, &count)| (oracle, count))
+    }
+}
+
+impl Extend<Oracle> for OracleCounts {
+    fn extend<I: IntoIterator<Item = Oracle>>(&mut self, oracles: I) {
+        oracles.into_iter().for_each(|oracle| *self.0.entry(oracle).or_default() += 1);
+    }
+}
+
+impl fmt::Display for OracleCounts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let each = self.iter().map(|(oracle, count)| {
+            let quality = if oracle.is_exact() { "exact" } else { "approximate" };
+            format!("{oracle} ({quality}, {})", counted(count, "problem"))
+        });
+        f.write_str(&Vec::from_iter(each).join(", "))
+    }
+}
+
+/// Why a problem is compiled.
+#[derive(Debug, Clone, Copy)]
+pub enum Purpose {
+    /// It will be solved once.
+    Prediction,
+    /// It will be solved hundreds of times. `is_batch` says that sums must suit L-BFGS.
+    Training { example: usize, is_batch: bool },
+}
+
+/// A structure that can say how it is solved.
+pub trait Solver: Marginals + Send + Sync {
+    /// Whether even [rough sums](Self::rough_sums) are the gradient of their `log Z`.
+    const SUITS_LBFGS: bool = true;
+
+    fn oracle(&self, scores: &[f64]) -> Oracle;
+
+    /// See [`sp_core::Model::is_slow`].
+    fn is_slow(&self) -> bool;
+
+    /// What stands in for the marginals, where users should know of it.
+    fn rough_sums(&self) -> Option<&'static str> {
+        None
+    }
+}

@@ -1,0 +1,72 @@
+//! Answers a file of any size in bounded memory.
+
+use serde_json::{Value, json};
+use sp_core::{Progress, Quality};
+use sp_io::{Input, Result};
+
+use super::format::{self, Object};
+use super::{Decoding, OracleCounts, Prediction, Predictor, Task};
+
+impl<T: Task> Predictor<T> {
+    /// Answers each line of JSON with a line of JSON, which has the problem's `id` if that has one.
+    /// A blank line gets a blank line.
+    ///
+    /// `take` gets the text in order, batch by batch. A batch is worked on all cores, and never
+    /// waits for a pipe to fill it. All lines before a faulty one are handed over.
+    pub fn predict_stream(
+        &self,
+        input: impl Into<Input>,
+        decoding: Decoding,
+        progress: &dyn Progress,
+        mut take: impl FnMut(&str) -> Result<()>,
+    ) -> Result<OracleCounts> {
+        self.check(decoding)?;
+        let answer = |object: &mut Object| {
+            let mut problem = object.problem::<T>(decoding.fixed)?;
+            if decoding.fixed {
+                problem = T::parse_answer(object)?.into_iter().try_fold(problem, T::answered)?;
+            }
+            object.warnings.extend(self.space.parts.doubt(&problem.parts().features));
+            let prediction = self.decode(&problem, decoding)?;
+            Ok((prediction.oracle, self.to_line(&prediction, object.get("id"), decoding)))
+        };
+        let mut oracles = OracleCounts::default();
+        format::read(&input.into(), "predicting", progress, answer, |batch| {
+            let mut text = String::new();
+            for (oracle, line) in batch.into_iter().map(|(_, answer)| answer.unzip()) {
+                oracles.extend(oracle);
+                text.extend([&line.unwrap_or_default(), "\n"]);
+            }
+            take(&text)
+        })?;
+        Ok(oracles)
+    }
+
+    fn to_line(
+        &self,
+        prediction: &Prediction<T::Answer>,
+        id: Option<&Value>,
+        decoding: Decoding,
+    ) -> String {
+        let mut line = json!({ T::ANSWER: T::to_json(&prediction.answer, &self.space) });
+        if let Some(id) = id {
+            line["id"] = id.clone();
+        }
+        if decoding.explain {
+            line["score"] = json!(prediction.score);
+            line["oracle"] = json!(prediction.oracle.to_string());
+            line["exact"] = json!(prediction.quality == Quality::Exact);
+        }
+        if decoding.probabilities {
+            let rounded = |chance: &f64| (chance * 1e6).round() / 1e6;
+            let (all, labels) = (&prediction.probabilities, &self.space.labels);
+            let by_label =
+                |node: &[f64]| Value::from_iter(labels.iter().zip(node.iter().map(rounded)));
+            line["probabilities"] = match labels.len() {
+                0 => all.iter().map(rounded).collect(),
+                count => all.chunks(count).map(by_label).collect(),
+            };
+        }
+        line.to_string()
+    }
+}

@@ -1,0 +1,13 @@
+//! Users' own problems as a library user meets them.
+
+mod graphs;
+mod learning;
+mod scores;
+
+use sp_tasks::Input;
+use sp_tasks::custom::{Examples, Task};
+use sp_tasks::sp_core::Silent;
+
+fn read<T: Task>(text: &str) -> Examples<T> {
+    Examples::read(Input::text("file", text), &Silent).unwrap()
+}
