@@ -14,6 +14,7 @@ mod progress;
 mod report;
 mod segment;
 mod tag;
+mod track;
 mod training;
 
 use std::io::Write;
@@ -61,6 +62,9 @@ enum Command {
     /// Give each pixel of a picture a class: an object and its background, or a whole scene
     #[command(subcommand)]
     Segment(Box<segment::Command>),
+    /// Link a detector's boxes into tracks through a video
+    #[command(subcommand)]
+    Track(Box<track::Command>),
     /// Train, predict and score on a small embedded data set
     Demo {
         /// The task to show [default: every task]
@@ -94,6 +98,8 @@ enum Task {
     Bn,
     /// Image segmentation
     Segment,
+    /// Tracking
+    Track,
 }
 
 impl Task {
@@ -107,6 +113,7 @@ impl Task {
             Self::Graph => custom::graphs(out),
             Self::Bn => graphical::demo(out),
             Self::Segment => segment::demo(out),
+            Self::Track => track::demo(out),
         }
     }
 
@@ -120,6 +127,7 @@ impl Task {
             Self::Graph => custom::describe::<custom::GraphOptions>(file),
             Self::Bn => Err(sp_io::Error::new("a Bayes net is kept as BIF, not in a model file")),
             Self::Segment => segment::describe(file),
+            Self::Track => track::describe(file),
         }
     }
 }
@@ -161,6 +169,7 @@ fn run(command: Command) -> Result<(), Failure> {
         Command::Mrf(command) => command.run()?,
         Command::Infer(infer) => infer.run()?,
         Command::Segment(command) => command.run()?,
+        Command::Track(command) => command.run()?,
         Command::Demo { task } => demo(task)?,
         Command::Inspect(inspect) => inspect.run()?,
         Command::Completions { shell } => completions(shell)?,

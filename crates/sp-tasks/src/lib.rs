@@ -16,6 +16,7 @@ pub mod custom;
 #[cfg(feature = "images")]
 pub mod segment;
 pub mod tag;
+pub mod track;
 mod training;
 
 pub use sp_core;

@@ -8,6 +8,7 @@ mod cuts;
 mod dlib;
 mod python;
 mod tag;
+mod track;
 
 use std::num::NonZero;
 use std::thread::available_parallelism;
@@ -33,6 +34,9 @@ pub const COMPARISONS: &[Comparison] = &[
     Comparison { name: "crfsuite", run: |workspace| crfsuite::compare(workspace, Full) },
     Comparison { name: "dlib", run: |workspace| dlib::compare(workspace, Full) },
     Comparison { name: "pyagrum", run: agrum::all_marginals },
+    Comparison { name: "ortools", run: track::beside_ortools },
+    Comparison { name: "track-scale", run: track::on_a_longer_video },
+    Comparison { name: "track-scores", run: track::beside_motmetrics_and_trackeval },
 ];
 
 /// Those that have a form for a subset of their data, which checks the drivers and not our speed.

@@ -8,6 +8,7 @@ mod markov;
 mod planted;
 mod segment;
 pub mod tag;
+mod track;
 
 use anyhow::{Context, Result};
 
@@ -38,6 +39,7 @@ pub const EXPERIMENTS: &[Experiment] = &[
     Experiment { name: "markov", run: markov::run },
     Experiment { name: "infer", run: infer::run },
     Experiment { name: "segment", run: segment::run },
+    Experiment { name: "track", run: track::run },
 ];
 
 /// Runs the experiments, and prints each one's tables as it ends.

@@ -14,4 +14,5 @@ mod segment;
 mod tag;
 mod tag_inputs;
 mod tag_mistakes;
+mod track;
 mod training;

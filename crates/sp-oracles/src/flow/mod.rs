@@ -6,11 +6,13 @@
 
 mod amount;
 mod network;
+mod paths;
 mod potentials;
 pub(crate) mod residual;
 mod search;
 
 pub use network::{Amount, Capacity, Network, NetworkWorkspace};
+pub use paths::{Paths, PathsWorkspace};
 use petgraph::graph::{DiGraph, IndexType, NodeIndex};
 use sp_core::{Result, Structure};
 

@@ -121,9 +121,21 @@ impl FertileMatching {
         first..first + slots
     }
 
+    /// The marginals over the matchings that give each of the words `matched` a link.
+    pub(crate) fn marginals_with_matched(
+        &self,
+        matched: impl Iterator<Item = usize>,
+        scores: &[f64],
+        workspace: &mut FertileWorkspace,
+        expected: &mut [f64],
+    ) -> Result<(f64, Quality)> {
+        self.sum(None, matched, scores, &mut workspace.sums, expected)
+    }
+
     fn sum(
         &self,
         marks: Option<&[Mark]>,
+        matched: impl IntoIterator<Item = usize>,
         scores: &[f64],
         sums: &mut Sums,
         expected: &mut [f64],
@@ -134,6 +146,7 @@ impl FertileMatching {
         self.check_slots(scores)?;
         let edges = (0..self.edges.len() as u32).map(|edge| self.words_of(edge));
         sums.graph.load(self.rows, self.columns, self.max_fertility, edges, scores);
+        matched.into_iter().for_each(|word| sums.graph.require(word, 1));
         sums.solve(self.summation, marks, expected)
     }
 
@@ -205,7 +218,7 @@ impl Marginals for FertileMatching {
         workspace: &mut Self::Workspace,
         expected: &mut [f64],
     ) -> Result<(f64, Quality)> {
-        self.sum(None, scores, &mut workspace.sums, expected)
+        self.sum(None, [], scores, &mut workspace.sums, expected)
     }
 
     fn marginals_given(
@@ -215,6 +228,6 @@ impl Marginals for FertileMatching {
         workspace: &mut Self::Workspace,
         expected: &mut [f64],
     ) -> Result<(f64, Quality)> {
-        self.sum(Some(marks), scores, &mut workspace.sums, expected)
+        self.sum(Some(marks), [], scores, &mut workspace.sums, expected)
     }
 }

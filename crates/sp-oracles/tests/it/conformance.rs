@@ -7,10 +7,10 @@ use sp_oracles::choice::OneOfK;
 use sp_oracles::cut::MinCut;
 use sp_oracles::factor_graph::Inference;
 use sp_oracles::factor_graph::pairwise::{Coupling, Search};
-use sp_oracles::flow::{Amount, Capacity, Network};
+use sp_oracles::flow::{Amount, Capacity, Network, Paths};
 use sp_oracles::matching::{FertileMatching, Matching};
 use sp_oracles::petgraph::graph::DiGraph;
-use sp_oracles::sp_core::{Error, KBest, Marginals, Sample, Structure};
+use sp_oracles::sp_core::{Error, KBest, Marginals, Mark, Sample, Structure};
 
 use crate::common::{FORBIDDEN, assert_close, assert_optimum, config, score};
 use crate::factor_graph::{assignments, random_graph};
@@ -118,6 +118,25 @@ impl<S: Sample> Case<S> {
     }
 }
 
+/// Each set of links in which no item has two in or two out, with each choice of the lone items.
+fn path_sets(paths: &Paths) -> Vec<Vec<(u32, u64)>> {
+    let links = paths.links();
+    let output = |choice: u32| {
+        let mut parts = Vec::from_iter((0..links.len()).filter(|link| choice >> link & 1 == 1));
+        let chosen = Vec::from_iter(parts.iter().map(|&link| links[link]));
+        for item in 0..paths.items() as u32 {
+            let into = chosen.iter().filter(|link| link.1 == item).count();
+            let out = chosen.iter().filter(|link| link.0 == item).count();
+            let used = (choice >> links.len() >> item & 1) as usize;
+            for (part, linked) in paths.parts_of(item).into_iter().zip([into, 0, out]) {
+                parts.extend(std::iter::repeat_n(part, used.checked_sub(linked)?));
+            }
+        }
+        Some(parts.into_iter().map(|part| (part as u32, 1)).collect())
+    };
+    (0..1 << (links.len() + paths.items())).filter_map(output).collect()
+}
+
 proptest! {
     #![proptest_config(config(150))]
 
@@ -209,6 +228,15 @@ proptest! {
         };
         case(1 << 20).maximizes().sums().samples();
         case(0).keeps_its_word();
+    }
+
+    #[test]
+    fn paths(links in vec((0..3_u32, 1..4_u32), 0..6), scores in vec(score(), 17), marks in vec(0..8, 17)) {
+        let paths = Paths::new(4, links.into_iter().filter(|link| link.0 < link.1).collect()).unwrap();
+        let case = Case::new(paths.clone(), path_sets(&paths), &scores).maximizes().sums();
+        let mark = |draw: &i32| *[Mark::Required, Mark::Wrong].get(*draw as usize).unwrap_or(&Mark::Free);
+        let marks = Vec::from_iter(marks[..paths.num_parts()].iter().map(mark));
+        assert_sums(&paths, &case.outputs, &case.scores, Some(&marks), &mut Default::default(), 1e-12);
     }
 
     #[test]

@@ -117,6 +117,11 @@ impl<'a> Training<'a> {
         Self { resume: true, ..self }
     }
 
+    /// For a stage that is trained anew when the run is resumed.
+    pub(crate) fn without_checkpoint(&self) -> Self {
+        Self { checkpoint: None, resume: false, ..self.clone() }
+    }
+
     pub(crate) fn reporter(&self) -> &'a dyn Progress {
         self.progress
     }

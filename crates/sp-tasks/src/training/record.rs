@@ -39,6 +39,19 @@ impl Record {
         &self.summary
     }
 
+    /// Adds a stage that has weights and examples of its own. The objectives add up.
+    pub fn include(&mut self, stage: &Self) {
+        let (all, stage) = (&mut self.summary, &stage.summary);
+        all.objective += stage.objective;
+        all.lower_bound = all.lower_bound.zip(stage.lower_bound).map(|(a, b)| a + b);
+        all.exact &= stage.exact;
+        all.converged &= stage.converged;
+        all.passes = all.passes.max(stage.passes);
+        all.oracle_calls += stage.oracle_calls;
+        all.weights += stage.weights;
+        all.examples += stage.examples;
+    }
+
     /// For a task whose own work should count too.
     pub fn set_seconds(&mut self, seconds: f64) {
         self.summary.seconds = seconds;

@@ -8,7 +8,7 @@ use sp_oracles::choice::{LabelSet, OneOfK};
 use sp_oracles::cut::MinCut;
 use sp_oracles::factor_graph::pairwise::{Coupling, Pairwise};
 use sp_oracles::factor_graph::{FactorGraph, Inference};
-use sp_oracles::flow::{Amount, Capacity, Network};
+use sp_oracles::flow::{Amount, Capacity, Network, Paths};
 use sp_oracles::layout::{Layout, Neighbours};
 use sp_oracles::matching::{FertileMatching, Matching, Summation};
 use sp_oracles::petgraph::graph::DiGraph;
@@ -42,7 +42,8 @@ suite!(cut, MinCut::new(grid()));
 suite!(potts_field, field(Coupling::Potts));
 suite!(general_field, field(Coupling::Table));
 suite!(factor_graph, cycle_with_a_triple());
-// Flows have no marginals: the perturbed argmax is their smooth learner.
+suite!(paths, Paths::new(4, vec![(0, 1), (0, 2), (1, 2), (1, 3), (2, 3)]).unwrap());
+// Other flows have no marginals: the perturbed argmax is their smooth learner.
 suite!(flow, network(), argmax_learners, margin_learners);
 
 fn fertile() -> FertileMatching {

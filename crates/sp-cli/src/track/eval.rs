@@ -1,0 +1,73 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::{Value, json};
+use sp_core::Progress;
+use sp_io::{Output, Result, visible};
+use sp_tasks::track::{Evaluation, Scores, evaluate};
+
+use crate::options::{OutOption, TextOptions};
+use crate::progress::Bar;
+
+#[derive(Args)]
+pub struct Eval {
+    /// A folder with SEQUENCE/gt/gt.txt, one sequence's folder, or one file
+    gold: PathBuf,
+    /// The folder that `predict` wrote, or one file
+    predicted: PathBuf,
+    /// Print one JSON object, with the figures as fractions
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    text: TextOptions,
+    #[command(flatten)]
+    out: OutOption,
+}
+
+impl Eval {
+    pub fn run(self) -> Result<()> {
+        let mut out = self.out.create([&self.gold, &self.predicted])?;
+        let Evaluation { sequences, pooled, unpredicted, .. } =
+            evaluate(&self.gold, &self.predicted, self.text.encoding)?;
+        if !unpredicted.is_empty() {
+            let names = visible(&unpredicted.join(", "));
+            Bar::warnings_only()
+                .warn(&format!("leaving out sequences with no prediction: {names}"));
+        }
+        if self.json {
+            let mut object = to_json(&pooled);
+            object["sequences"] =
+                sequences.iter().map(|(name, scores)| (name, to_json(scores))).collect();
+            writeln!(out, "{object}")?;
+        } else {
+            print(&mut out, &sequences)?;
+        }
+        out.commit()
+    }
+}
+
+/// A row for each sequence, and one for them all.
+pub fn print(out: &mut Output, sequences: &[(String, Scores)]) -> Result<()> {
+    let mut rows =
+        Vec::from_iter(sequences.iter().map(|(name, scores)| (visible(name), scores.clone())));
+    if rows.len() > 1 {
+        rows.push(("pooled".into(), sequences.iter().map(|sequence| sequence.1.clone()).sum()));
+    }
+    let width = rows.iter().map(|row| row.0.chars().count()).max().unwrap_or(0);
+    writeln!(out, "{:width$}     mota     idf1     hota  switches    misses     false", "")?;
+    rows.iter().try_for_each(|(name, scores)| {
+        let shares = [scores.mota(), scores.idf1(), scores.hota()]
+            .map(|share| format!("{:8.2}%", 100.0 * share));
+        let counts = [scores.switches(), scores.misses(), scores.false_positives()]
+            .map(|count| format!("{count:10}"));
+        writeln!(out, "{name:width$}{}{}", shares.concat(), counts.concat())
+    })
+}
+
+fn to_json(scores: &Scores) -> Value {
+    json!({
+        "mota": scores.mota(), "idf1": scores.idf1(), "hota": scores.hota(), "motp": scores.motp(),
+        "switches": scores.switches(), "misses": scores.misses(),
+        "false_positives": scores.false_positives(), "boxes": scores.boxes(),
+    })
+}

@@ -1,0 +1,50 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use sp_tasks::track::{Tracker, TrackerBuilder, read_sequences};
+
+use crate::Failure;
+use crate::options::{TextOptions, moderate};
+use crate::training::{TrainOptions, set};
+
+#[derive(Args)]
+pub struct Train {
+    /// A folder with SEQUENCE/det/det.txt and SEQUENCE/gt/gt.txt, or one sequence's folder
+    #[arg(value_name = "DIR")]
+    sequences: PathBuf,
+    /// Held-out sequences, on which lambda is chosen
+    #[arg(long, value_name = "DIR")]
+    dev: Option<PathBuf>,
+    /// The most frames in a row that a track may go unseen [default: from the training videos' gaps]
+    #[arg(long, value_name = "FRAMES", value_parser = clap::value_parser!(u32).range(0..=1000))]
+    max_gap: Option<u32>,
+    /// What a false box costs, where a missed one costs 1 [default: 1]
+    #[arg(long, value_name = "P", value_parser = moderate)]
+    false_price: Option<f64>,
+    /// What an identity switch costs, times the root of the shorter tracklet's length [default: 8]
+    #[arg(long, value_name = "P", value_parser = moderate)]
+    switch_price: Option<f64>,
+    /// Keep the detector's boxes as they are
+    #[arg(long)]
+    no_smoothing: bool,
+    #[command(flatten)]
+    text: TextOptions,
+    #[command(flatten)]
+    options: TrainOptions,
+}
+
+impl Train {
+    pub fn run(self) -> Result<(), Failure> {
+        let session = self.options.prepare([&self.sequences])?;
+        let read = |folder| read_sequences(folder, self.text.encoding);
+        let (sequences, dev) = (read(&self.sequences)?, self.dev.as_ref().map(read).transpose()?);
+        let mut builder =
+            set(Tracker::builder(), dev.as_deref(), TrackerBuilder::dev).smooth(!self.no_smoothing);
+        builder = set(builder, self.max_gap, TrackerBuilder::max_gap);
+        builder = set(builder, self.false_price, TrackerBuilder::false_price);
+        builder = set(builder, self.switch_price, TrackerBuilder::switch_price);
+        let tracker = builder.fit(&sequences, session.training())?;
+        tracker.save(&self.options.model)?;
+        Ok(session.finish(&tracker.describe(), tracker.summary())?)
+    }
+}

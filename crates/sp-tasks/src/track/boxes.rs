@@ -1,0 +1,216 @@
+//! What goes into a tracker and what comes out.
+
+use sp_oracles::matching::FertileMatching;
+use sp_oracles::sp_core::Structure;
+
+use crate::{Error, Result};
+
+/// Far above any picture's size, and far below where areas overflow.
+const MAX_COORDINATE: f64 = 1e12;
+
+/// An upright box, in pixels or any other unit.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Rect {
+    /// Its lowest x.
+    pub left: f64,
+    /// Its lowest y.
+    pub top: f64,
+    /// Its extent along x.
+    pub width: f64,
+    /// Its extent along y.
+    pub height: f64,
+}
+
+/// A box's centre, and the logarithms of its width and height.
+pub(super) type Shape = [f64; 4];
+
+impl Rect {
+    /// In the order of MOTChallenge's columns.
+    pub fn new(left: f64, top: f64, width: f64, height: f64) -> Self {
+        Self { left, top, width, height }
+    }
+
+    /// The area of the intersection over that of the union.
+    pub fn iou(&self, other: &Self) -> f64 {
+        let shared = self.shared_area(other);
+        if shared > 0.0 { shared / (self.area() + other.area() - shared) } else { 0.0 }
+    }
+
+    pub(super) fn area(&self) -> f64 {
+        self.width * self.height
+    }
+
+    pub(super) fn shared_area(&self, other: &Self) -> f64 {
+        let width =
+            (self.left + self.width).min(other.left + other.width) - self.left.max(other.left);
+        let height =
+            (self.top + self.height).min(other.top + other.height) - self.top.max(other.top);
+        width.max(0.0) * height.max(0.0)
+    }
+
+    pub(super) fn centre(&self) -> [f64; 2] {
+        [self.left + self.width / 2.0, self.top + self.height / 2.0]
+    }
+
+    pub(super) fn shape(&self) -> Shape {
+        let [x, y] = self.centre();
+        [x, y, self.width.ln(), self.height.ln()]
+    }
+
+    pub(super) fn from_shape([x, y, log_width, log_height]: Shape) -> Self {
+        Self::around([x, y], [log_width.exp(), log_height.exp()])
+    }
+
+    pub(super) fn around([x, y]: [f64; 2], [width, height]: [f64; 2]) -> Self {
+        Self { left: x - width / 2.0, top: y - height / 2.0, width, height }
+    }
+
+    /// The box that is `share` of the way to `other`.
+    pub(super) fn towards(&self, other: &Self, share: f64) -> Self {
+        let (from, to) = (self.numbers(), other.numbers());
+        let [left, top, width, height] =
+            std::array::from_fn(|k| from[k] + share * (to[k] - from[k]));
+        Self { left, top, width, height }
+    }
+
+    pub(super) fn numbers(&self) -> [f64; 4] {
+        [self.left, self.top, self.width, self.height]
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        if !self.numbers().iter().all(|number| number.abs() <= MAX_COORDINATE) {
+            return Err(Error::new("a box holds NaN, or a number beyond ±1e12"));
+        }
+        if self.width < 0.0 || self.height < 0.0 {
+            return Err(Error::new("a box has a negative width or height")
+                .with_help("give its left, top, width and height, in this order"));
+        }
+        Ok(())
+    }
+}
+
+/// What a detector found in one frame.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Detection {
+    /// The frame's number.
+    pub frame: u32,
+    /// Where it is. A box without area is never tracked.
+    pub rect: Rect,
+    /// The detector's confidence, on any scale on which higher is surer.
+    pub score: f64,
+    /// An embedding of how it looks, compared by its cosine; or nothing.
+    pub appearance: Vec<f32>,
+}
+
+impl Detection {
+    /// A detection without an appearance vector.
+    pub fn new(frame: u32, rect: Rect, score: f64) -> Self {
+        Self { frame, rect, score, appearance: Vec::new() }
+    }
+
+    /// Adds the vector. All detections must have vectors of one length.
+    #[must_use]
+    pub fn with_appearance(self, appearance: impl Into<Vec<f32>>) -> Self {
+        Self { appearance: appearance.into(), ..self }
+    }
+
+    /// `appearance` is the length that its vector must have, unless that is zero.
+    pub(super) fn check(&self, appearance: usize) -> Result<()> {
+        if !self.score.is_finite() || !self.appearance.iter().all(|value| value.is_finite()) {
+            return Err(Error::new("a detection's score or appearance is NaN or infinite"));
+        }
+        if appearance > 0 && self.appearance.len() != appearance {
+            let found = self.appearance.len();
+            return Err(Error::new(format!("a detection has {found} appearance values, but the model has {appearance}"))
+                .with_help("give every detection a vector of the same length; in a file it follows the tenth column"));
+        }
+        self.rect.check()
+    }
+}
+
+/// Where one object is in one frame.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct TrackBox {
+    /// The frame's number.
+    pub frame: u32,
+    /// The object. A tracker numbers them from 1, as they appear.
+    pub id: i64,
+    /// Where it is.
+    pub rect: Rect,
+    /// The place of its detection in a tracker's input; `None` for a box that fills a gap.
+    pub detection: Option<usize>,
+}
+
+impl TrackBox {
+    /// A box that comes from no detection, such as an annotation.
+    pub fn new(frame: u32, id: i64, rect: Rect) -> Self {
+        Self { frame, id, rect, detection: None }
+    }
+}
+
+/// An annotated video. Its boxes may be in any order.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Sequence {
+    /// What messages call it.
+    pub name: String,
+    /// What the detector found.
+    pub detections: Vec<Detection>,
+    /// The right tracks.
+    pub truth: Vec<TrackBox>,
+}
+
+impl Sequence {
+    /// A video's detections with its right tracks.
+    pub fn new(name: impl Into<String>, detections: Vec<Detection>, truth: Vec<TrackBox>) -> Self {
+        Self { name: name.into(), detections, truth }
+    }
+}
+
+/// A checked copy, by frame and then by id.
+pub(super) fn in_order(boxes: &[TrackBox]) -> Result<Vec<TrackBox>> {
+    boxes.iter().try_for_each(|found| found.rect.check())?;
+    let mut boxes = boxes.to_vec();
+    boxes.sort_by_key(|found| (found.frame, found.id));
+    match boxes.windows(2).find(|pair| (pair[0].frame, pair[0].id) == (pair[1].frame, pair[1].id)) {
+        Some([twin, _]) => {
+            Err(Error::new(format!("frame {} has id {} twice", twin.frame, twin.id)))
+        }
+        _ => Ok(boxes),
+    }
+}
+
+/// A row, a column, and what their pair is worth.
+pub(super) type Pair = (usize, usize, f64);
+
+/// The pairs of boxes that overlap, with their IoU, by row.
+pub(super) fn overlaps(
+    rows: impl Iterator<Item = Rect>,
+    columns: impl Iterator<Item = Rect>,
+) -> Vec<Pair> {
+    let mut columns = Vec::from_iter(columns.enumerate());
+    columns.sort_by(|a, b| a.1.left.total_cmp(&b.1.left));
+    let widest = columns.iter().fold(0.0, |most, column| column.1.width.max(most));
+    let mut pairs = Vec::new();
+    for (row, rect) in rows.enumerate() {
+        let first = columns.partition_point(|column| column.1.left + widest < rect.left);
+        let near =
+            columns[first..].iter().take_while(|column| column.1.left < rect.left + rect.width);
+        pairs.extend(
+            near.map(|(column, other)| (row, *column, rect.iou(other))).filter(|pair| pair.2 > 0.0),
+        );
+    }
+    pairs
+}
+
+/// The pairs of the highest total `worth` among those that share no row and no column.
+pub(super) fn best_pairs(pairs: &[Pair], worth: impl Fn(&Pair) -> f64) -> Result<Vec<Pair>> {
+    let (rows, columns) =
+        pairs.iter().fold((0, 0), |most, pair| (most.0.max(pair.0 + 1), most.1.max(pair.1 + 1)));
+    let edges = pairs.iter().map(|pair| (pair.0 as u32, pair.1 as u32)).collect();
+    let best = FertileMatching::new(rows, columns, edges, 1)?
+        .best(&Vec::from_iter(pairs.iter().map(worth)))?;
+    Ok(best.into_iter().map(|edge| pairs[edge as usize]).collect())
+}

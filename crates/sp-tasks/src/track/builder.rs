@@ -1,0 +1,270 @@
+//! Trains a tracker: its settings, the flow over detections, then the flow over that one's tracklets.
+
+use std::time::Instant;
+
+use rayon::prelude::*;
+use sp_core::{Example, Model, Progress, Structure, Weights};
+use sp_io::visible;
+use sp_learn::{Crf, Learner, Perceptron, Perturbed, Ssvm};
+
+use super::calibrate::Settings;
+use super::features::{Graph, Scene, Tracklet, WEIGHTS};
+use super::model::{FlowModel, MODEL, link_detections};
+use super::truth::{Prices, Truth};
+use super::{MAX_GAP, Sequence, Tracker};
+use crate::training::{Plan, Trained};
+use crate::{Error, Result, Training};
+
+/// For each flow, λ times the number of examples.
+const PENALTIES: [f64; 2] = [100.0, 1.0];
+/// λ where it is chosen on held-out data, as multiples of the default.
+const LAMBDA_FACTORS: [f64; 5] = [10.0, 3.0, 1.0, 0.3, 0.1];
+
+type Video<'a> = (Scene<'a>, Truth);
+
+/// The settings of a [`Tracker`] that is yet to be trained.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct TrackerBuilder<'a> {
+    max_gap: Option<u32>,
+    prices: Prices,
+    smooths: bool,
+    dev: &'a [Sequence],
+}
+
+impl Tracker {
+    /// The default settings.
+    pub fn builder<'a>() -> TrackerBuilder<'a> {
+        TrackerBuilder {
+            max_gap: None,
+            prices: Prices { false_box: 1.0, switch: 8.0 },
+            smooths: true,
+            dev: &[],
+        }
+    }
+}
+
+impl<'a> TrackerBuilder<'a> {
+    /// The most frames in a row that a track may go unseen, up to 1,000. By default it follows from
+    /// the gaps in the training videos.
+    pub fn max_gap(self, frames: u32) -> Self {
+        Self { max_gap: Some(frames), ..self }
+    }
+
+    /// What a false box costs, where a missed one costs 1. The default is 1.
+    pub fn false_price(self, price: f64) -> Self {
+        Self { prices: Prices { false_box: price, ..self.prices }, ..self }
+    }
+
+    /// What an identity switch costs, times the square root of the shorter tracklet's length. The
+    /// default is 8.
+    pub fn switch_price(self, price: f64) -> Self {
+        Self { prices: Prices { switch: price, ..self.prices }, ..self }
+    }
+
+    /// Whether boxes are smoothed along their track, as they are by default.
+    pub fn smooth(self, smooths: bool) -> Self {
+        Self { smooths, ..self }
+    }
+
+    /// Chooses λ, and when to stop, on these videos.
+    pub fn dev(self, dev: &'a [Sequence]) -> Self {
+        Self { dev, ..self }
+    }
+
+    /// Trains on annotated videos. [`Training::new`] gives a structured SVM.
+    pub fn fit<'t>(
+        &self,
+        sequences: &[Sequence],
+        training: impl Into<Training<'t>>,
+    ) -> Result<Tracker> {
+        let (training, start) = (training.into(), Instant::now());
+        training.check()?;
+        self.check()?;
+        let settings = Settings::of_detections(sequences);
+        let measured = videos(sequences, &settings, std::convert::identity)?;
+        check_agreement(sequences, &measured, training.reporter())?;
+        let settings = settings.calibrated(&measured, self.max_gap, self.smooths);
+        drop(measured);
+        let splits = [
+            videos(sequences, &settings, Scene::surveyed)?,
+            videos(self.dev, &settings, Scene::surveyed)?,
+        ];
+
+        // The first flow repeats exactly, so a resumed run trains it again and the checkpoint is the second's.
+        let singles = |scene: &Scene| Ok(Tracklet::of_each_point(scene));
+        // The second flow can still mend a link or fill in a box that the first one misses.
+        let early = Self {
+            prices: Prices {
+                false_box: 2.0 * self.prices.false_box,
+                switch: self.prices.switch / 8.0,
+            },
+            ..self.clone()
+        };
+        let first = early.fit_flow(
+            &splits,
+            settings.short_gap(),
+            singles,
+            &training.without_checkpoint(),
+            PENALTIES[0],
+        )?;
+        let linked = |scene: &Scene| link_detections(scene, &first.weights);
+        let mut second =
+            self.fit_flow(&splits, settings.max_gap, linked, &training, PENALTIES[1])?;
+        drop(splits);
+        second.record.include(&first.record);
+        second.record.set_seconds(start.elapsed().as_secs_f64());
+        Ok(Tracker {
+            settings,
+            weights: [first.weights, second.weights],
+            record: second.record,
+            window: None,
+        })
+    }
+
+    fn check(&self) -> Result<()> {
+        if self.max_gap.is_some_and(|frames| frames > MAX_GAP) {
+            return Err(Error::new(format!("a gap may be at most {MAX_GAP} frames long")));
+        }
+        if ![self.prices.false_box, self.prices.switch]
+            .iter()
+            .all(|price| (1e-9..=1e9).contains(price))
+        {
+            return Err(Error::new("a price must be from 1e-9 to 1e9"));
+        }
+        Ok(())
+    }
+
+    /// `splits` are the training and the development videos.
+    fn fit_flow(
+        &self,
+        splits: &[Vec<Video>; 2],
+        gap: u32,
+        tracklets: impl Fn(&Scene) -> Result<Vec<Tracklet>> + Sync,
+        training: &Training,
+        penalty: f64,
+    ) -> Result<Trained> {
+        let [examples, dev] = splits.each_ref().map(|videos| {
+            let clips =
+                videos.par_iter().map(|video| self.clips(video, &tracklets(&video.0)?, gap));
+            Ok::<_, Error>(Vec::from_iter(clips.collect::<Result<Vec<_>>>()?.into_iter().flatten()))
+        });
+        let (mut examples, mut dev) = (examples?, dev?);
+        if examples.is_empty() {
+            return Err(Error::new("the first flow learned to keep no detection")
+                .with_help("give more annotated frames, or lower --lambda or --false-price"));
+        }
+        let factors = unit_factors(&examples);
+        examples.iter_mut().chain(&mut dev).for_each(|(graph, _)| graph.rescale(&factors));
+        // The penalty stands beside the sum of the losses, so more video outweighs it.
+        let lambda = penalty / examples.len() as f64;
+        let learners = [
+            Learner::from(Ssvm::new().relative_tolerance(0.02)),
+            Crf::new().relative_tolerance(1e-3).max_passes(60).into(),
+            Perceptron::new().max_passes(50).into(),
+            Perturbed::new().max_passes(50).into(),
+        ];
+        let mut trained = training.fit(Plan {
+            model: &MODEL,
+            examples: &examples,
+            dev: Some(&dev[..]).filter(|dev| !dev.is_empty()),
+            learners: &learners
+                .map(|learner| if dev.is_empty() { learner.with_lambda(lambda) } else { learner }),
+            lambdas: &LAMBDA_FACTORS.map(|factor| factor * lambda),
+            error: &error,
+        })?;
+        trained.weights.iter_mut().zip(factors).for_each(|(weight, factor)| *weight *= factor);
+        Ok(trained)
+    }
+
+    /// Cuts a video into examples, each many gaps long.
+    fn clips(
+        &self,
+        (scene, truth): &Video,
+        tracklets: &[Tracklet],
+        gap: u32,
+    ) -> Result<Vec<Example<FlowModel>>> {
+        let (all, length) = (scene.frames(), 40 + 6 * i64::from(gap));
+        let start = |tracklet: &Tracklet| {
+            tracklet.first.frame - (tracklet.first.frame - all.start) % length
+        };
+        let example = |clip: &[Tracklet]| {
+            let graph = Graph::new(
+                scene,
+                clip,
+                gap,
+                start(&clip[0])..all.end.min(start(&clip[0]) + length),
+            )?;
+            let worth = truth.worth(scene, clip, &graph.paths, self.prices)?;
+            Ok((graph, worth))
+        };
+        tracklets.par_chunk_by(|a, b| start(a) == start(b)).map(example).collect()
+    }
+}
+
+fn videos<'a>(
+    sequences: &'a [Sequence],
+    settings: &'a Settings,
+    prepare: fn(Scene<'a>) -> Scene<'a>,
+) -> Result<Vec<Video<'a>>> {
+    let video = |sequence: &'a Sequence| {
+        sequence.detections.iter().try_for_each(|found| found.check(settings.appearance))?;
+        let scene = prepare(Scene::new(sequence.detections.iter().enumerate(), settings));
+        Truth::new(&scene, &sequence.truth).map(|truth| (scene, truth))
+    };
+    let named =
+        |sequence: &'a Sequence| video(sequence).map_err(|error| error.in_file(&sequence.name));
+    sequences.par_iter().map(named).collect::<Vec<_>>().into_iter().collect()
+}
+
+/// Detections that miss the ground truth are most likely in other coordinates or frames.
+fn check_agreement(
+    sequences: &[Sequence],
+    videos: &[Video],
+    progress: &dyn Progress,
+) -> Result<()> {
+    let help =
+        "both must hold left, top, width and height in the same unit, and number the frames alike";
+    if videos.iter().all(|(_, truth)| truth.tracks().iter().all(|track| track.len() < 2)) {
+        return Err(Error::new(
+            "there is nothing to train on: no object of the ground truth is detected twice",
+        )
+        .with_help(help));
+    }
+    for (sequence, (scene, truth)) in sequences.iter().zip(videos) {
+        let (shown, found, gold) =
+            (truth.shown.iter().flatten().count(), scene.points.len(), truth.boxes.len());
+        if 5 * shown <= found {
+            let name = visible(&sequence.name);
+            progress.warn(&format!("{name}: only {shown} of {found} detections lie on one of the {gold} gold boxes; {help}"));
+        }
+    }
+    Ok(())
+}
+
+/// The factors that give each feature a mean square of one.
+fn unit_factors(examples: &[Example<FlowModel>]) -> Vec<f64> {
+    let mut squares = [(0.0, 0.0); WEIGHTS];
+    for (graph, _) in examples {
+        for (first, row) in (0..graph.paths.num_parts()).map(|part| graph.row(part)) {
+            for ((sum, count), &value) in squares[first..].iter_mut().zip(row) {
+                (*sum, *count) = (*sum + f64::from(value).powi(2), *count + 1.0);
+            }
+        }
+    }
+    squares
+        .iter()
+        .map(|&(sum, count)| if sum > 1e-9 * count { f64::sqrt(count / sum) } else { 0.0 })
+        .collect()
+}
+
+/// The share of what the best flows are worth that the weights lose.
+fn error(weights: &[f64], examples: &[&Example<FlowModel>]) -> sp_core::Result<f64> {
+    let (mut workspace, mut y) = Default::default();
+    let (mut lost, mut most) = (0.0, 1e-9);
+    for (graph, worth) in examples {
+        MODEL.predict(Weights::new(weights), graph, &mut workspace, &mut y)?;
+        (lost, most) = (lost + MODEL.loss(graph, worth, &y), most + worth.most);
+    }
+    Ok(f64::min(lost / most, 1.0))
+}

@@ -1,0 +1,73 @@
+//! Generated videos: people who cross a square, seen by a detector that makes the usual mistakes.
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+use super::{Detection, Rect, Sequence, TrackBox};
+
+const WALKERS: usize = 6;
+const WIDTH: f64 = 800.0;
+
+struct Walker {
+    id: i64,
+    centre: [f64; 2],
+    velocity: [f64; 2],
+}
+
+impl Walker {
+    fn new(id: i64, is_entering: bool, random: &mut Xoshiro256PlusPlus) -> Self {
+        let speed: f64 = random.random_range(2.5..7.0) * if random.random() { 1.0 } else { -1.0 };
+        let edge = if speed > 0.0 { 0.0 } else { WIDTH };
+        let x = if is_entering { edge } else { random.random_range(0.0..WIDTH) };
+        Self {
+            id,
+            centre: [x, random.random_range(150.0..400.0)],
+            velocity: [speed, random.random_range(-0.4..0.4)],
+        }
+    }
+}
+
+/// Those further down are nearer, and so larger.
+fn person(centre: [f64; 2]) -> Rect {
+    let height = 60.0 + 0.2 * centre[1].abs();
+    Rect::around(centre, [0.4 * height, height])
+}
+
+/// A video of so many frames. Its detections are jittered, miss one box in ten and those of hidden
+/// people, and include false alarms.
+pub fn sequence(seed: u64, frames: u32) -> Sequence {
+    let random = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
+    let mut walkers = Vec::from_iter((1..=WALKERS as i64).map(|id| Walker::new(id, false, random)));
+    let (mut detections, mut truth, mut ids) = (Vec::new(), Vec::new(), WALKERS as i64);
+    for frame in 1..=frames {
+        for walker in &mut walkers {
+            walker.velocity[0] += random.random_range(-0.1..0.1);
+            walker.centre = [0, 1].map(|axis| walker.centre[axis] + walker.velocity[axis]);
+            if !(0.0..=WIDTH).contains(&walker.centre[0]) {
+                ids += 1;
+                *walker = Walker::new(ids, true, random);
+            }
+        }
+        for Walker { id, centre, .. } in &walkers {
+            let rect = person(*centre);
+            truth.push(TrackBox::new(frame, *id, rect));
+            let hides = |other: &Walker| {
+                other.centre[1] > centre[1] && person(other.centre).iou(&rect) > 0.2
+            };
+            if !walkers.iter().any(hides) && random.random_bool(0.9) {
+                let [left, top, width, height] =
+                    rect.numbers().map(|number| number + random.random_range(-4.0..4.0));
+                detections.push(Detection::new(
+                    frame,
+                    Rect::new(left, top, width, height),
+                    random.random_range(0.4..1.0),
+                ));
+            }
+        }
+        if random.random_bool(0.6) {
+            let rect = person([random.random_range(0.0..WIDTH), random.random_range(150.0..400.0)]);
+            detections.push(Detection::new(frame, rect, random.random_range(0.3..0.7)));
+        }
+    }
+    Sequence::new(format!("square-{seed}"), detections, truth)
+}

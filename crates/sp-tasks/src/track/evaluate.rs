@@ -1,0 +1,71 @@
+//! Scores a folder of predicted tracks.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+use sp_io::{Encoding, Error, Input, Result};
+
+use super::Scores;
+use super::format::{Kind, read_boxes};
+
+/// What [`evaluate`] found.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Evaluation {
+    /// Each sequence's name and scores.
+    pub sequences: Vec<(String, Scores)>,
+    /// Their boxes together.
+    pub pooled: Scores,
+    /// The sequences that are left out because they have ground truth and no prediction.
+    pub unpredicted: Vec<String>,
+}
+
+/// Scores each `SEQUENCE.txt` of `predicted` against `SEQUENCE/gt/gt.txt` of `gold`. Either may
+/// also have the other's layout, or be one file.
+pub fn evaluate(
+    gold: impl AsRef<Path>,
+    predicted: impl AsRef<Path>,
+    encoding: Encoding,
+) -> Result<Evaluation> {
+    let predicted = predicted.as_ref();
+    let (golds, files) = (Kind::Truth.find(gold.as_ref())?, Kind::Truth.find(predicted)?);
+    let is_one_pair = golds.len() == 1 && !predicted.is_dir();
+    let (mut pairs, mut unpredicted) = (Vec::new(), Vec::new());
+    for (name, gold) in golds {
+        match files.iter().find(|file| is_one_pair || file.0 == name) {
+            Some((_, file)) => pairs.push((name, [gold, file.clone()])),
+            None => unpredicted.push(name),
+        }
+    }
+    if pairs.is_empty() {
+        let help = format!("name each file after its sequence, as in {}.txt", unpredicted[0]);
+        return Err(Error::new("no sequence of the ground truth has a prediction")
+            .in_file(predicted)
+            .with_help(help));
+    }
+    let scores = pairs.into_par_iter().map(|(name, files)| Ok((name, score(files, encoding)?)));
+    let sequences = scores.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
+    let pooled: Scores = sequences.iter().map(|sequence| sequence.1.clone()).sum();
+    if pooled.boxes() == 0 {
+        let help = "rows whose seventh column is 0 are ignored";
+        return Err(Error::new("the ground truth has no box").in_file(gold).with_help(help));
+    }
+    Ok(Evaluation { sequences, pooled, unpredicted })
+}
+
+fn score(files: [PathBuf; 2], encoding: Encoding) -> Result<Scores> {
+    let [gold, predicted] = files.map(|file| Input::from(file).encoding(encoding));
+    let mut ignored = HashMap::default();
+    let gold = read_boxes(&gold, |found, flagged| {
+        if flagged {
+            ignored.insert((found.frame, found.id), found.rect);
+        }
+        !flagged
+    })?;
+    // In a tracker's output the column is a confidence, and 0 is no flag unless the row is a copy.
+    let predicted = read_boxes(&predicted, |found, flagged| {
+        !(flagged && ignored.get(&(found.frame, found.id)) == Some(&found.rect))
+    })?;
+    Scores::of(&gold, &predicted)
+}

@@ -1,0 +1,175 @@
+//! The rows of a MOTChallenge file: `frame, id, left, top, width, height, score or flag, …`.
+
+use sp_io::{Error, Input, Line, Lines, Result, counted, quoted};
+
+use crate::track::{Detection, Rect, TrackBox};
+
+const LAYOUT: &str =
+    "the columns are frame, id, left, top, width, height, and then a score or a flag";
+/// An appearance vector follows MOTChallenge's own columns.
+const OWN_COLUMNS: usize = 10;
+/// What headers call the first columns, in lower case and without punctuation.
+const NAMES: [&[&str]; 7] = [
+    &["frame", "frameid", "framenumber", "frameno"],
+    &["id", "trackid", "objectid", "identity"],
+    &["left", "bbleft", "x1", "xmin"],
+    &["top", "bbtop", "y1", "ymin"],
+    &["width", "bbwidth", "w"],
+    &["height", "bbheight", "h"],
+    &["score", "conf", "confidence"],
+];
+const OTHER_BOXES: [&str; 10] =
+    ["right", "bottom", "x2", "y2", "xmax", "ymax", "cx", "cy", "xcenter", "ycenter"];
+
+pub struct Rows {
+    lines: Lines,
+    numbers: Vec<f64>,
+    /// The first row's line and its number of cells.
+    first: Option<(u64, usize)>,
+    /// Why the last line above the first row was not a row.
+    skipped: Option<Error>,
+}
+
+impl Rows {
+    pub fn open(input: &Input) -> Result<Self> {
+        Ok(Self { lines: input.lines()?, numbers: Vec::new(), first: None, skipped: None })
+    }
+
+    /// Places an error at the last row.
+    pub fn blame(&self, error: Error) -> Error {
+        error.at(self.lines.name(), self.lines.line_number())
+    }
+
+    /// `appearance` is the length that its vector must have, unless that is zero.
+    pub fn next_detection(&mut self, appearance: usize) -> Result<Option<Detection>> {
+        let Some((frame, rect)) = self.next_row()? else { return Ok(None) };
+        let vector =
+            Vec::from_iter(self.numbers.iter().skip(OWN_COLUMNS).map(|&value| value as f32));
+        let detection = Detection::new(frame, rect, self.seventh()).with_appearance(vector);
+        detection.check(appearance).map_err(|error| self.blame(error))?;
+        Ok(Some(detection))
+    }
+
+    /// A box, and whether it is flagged 0.
+    pub fn next_box(&mut self) -> Result<Option<(TrackBox, bool)>> {
+        let Some((frame, rect)) = self.next_row()? else { return Ok(None) };
+        let id = self.numbers[1];
+        if id.fract() != 0.0 || id.abs() > (1_u64 << 53) as f64 {
+            return Err(self.blame(
+                Error::new(format!("the id {id} is no whole number within ±2^53"))
+                    .with_help(LAYOUT),
+            ));
+        }
+        Ok(Some((TrackBox::new(frame, id as i64, rect), self.seventh() == 0.0)))
+    }
+
+    fn seventh(&self) -> f64 {
+        self.numbers.get(6).copied().unwrap_or(1.0)
+    }
+
+    fn next_row(&mut self) -> Result<Option<(u32, Rect)>> {
+        while let Some(line) = self.lines.next_line()? {
+            let cells = cells(line.text);
+            let Some(opening) = cells.first().filter(|cell| !cell.starts_with('#')) else {
+                check_header(&line, &cells)?;
+                continue;
+            };
+            if self.first.is_none() && number(opening).is_none() && !looks_like_a_row(&cells) {
+                check_header(&line, &cells)?;
+                self.skipped = Some(
+                    line.error("this is no row of numbers, and none follows").with_help(LAYOUT),
+                );
+                continue;
+            }
+            let (first, width) = *self.first.get_or_insert((line.number, cells.len()));
+            let found = || counted(cells.len(), "cell");
+            if cells.len() < 6 {
+                return Err(line
+                    .error(format!("this row has {}, and needs 6 or more", found()))
+                    .with_help(LAYOUT));
+            } else if cells.len() != width {
+                let error =
+                    line.error(format!("this row has {}, but line {first} has {width}", found()));
+                return Err(
+                    error.with_help("give all rows the same columns, and no commas inside numbers")
+                );
+            }
+            self.numbers.clear();
+            for (column, cell) in cells.iter().enumerate() {
+                // Columns 8 to 10 are not used, and may hold anything, such as a class's name.
+                let value =
+                    if (7..OWN_COLUMNS).contains(&column) { Some(0.0) } else { number(cell) };
+                let fault = || {
+                    line.error(format!(
+                        "{} in column {} is no finite number",
+                        quoted(cell),
+                        column + 1
+                    ))
+                };
+                self.numbers.push(
+                    value
+                        .filter(|value| value.is_finite())
+                        .ok_or_else(|| fault().with_help(LAYOUT))?,
+                );
+            }
+            let &[frame, _, left, top, width, height, ..] = &self.numbers[..] else {
+                unreachable!("six cells")
+            };
+            if f64::from(frame as u32) != frame {
+                let error = line
+                    .error(format!("the frame {frame} is no whole number from 0 to {}", u32::MAX));
+                return Err(error.with_help(LAYOUT));
+            }
+            let rect = Rect::new(left, top, width, height);
+            rect.check().map_err(|error| error.at(line.file, line.number))?;
+            return Ok(Some((frame as u32, rect)));
+        }
+        // A header alone is an empty table, but a page of text is the wrong file.
+        let is_text = self.first.is_none() && self.lines.line_number() > 2;
+        self.skipped.take().filter(|_| is_text).map_or(Ok(None), Err)
+    }
+}
+
+/// The cells without their padding, quotation marks and empty ones at the end.
+fn cells(text: &str) -> Vec<&str> {
+    let text = text.trim();
+    let tabs_separate = text.contains('\t') && !text.contains(",\t");
+    let separator =
+        [';', '|', if tabs_separate { '\t' } else { ',' }].into_iter().find(|&c| text.contains(c));
+    let mut cells = match separator {
+        Some('\t') if !text.contains(',') => Vec::from_iter(text.split_whitespace()),
+        Some(separator) => Vec::from_iter(text.split(separator)),
+        None => Vec::from_iter(text.split_whitespace()),
+    };
+    cells.iter_mut().for_each(|cell| *cell = cell.trim().trim_matches('"').trim());
+    cells.truncate(cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
+    cells
+}
+
+/// A comma inside a cell can only be a decimal comma, as commas did not separate the cells.
+fn number(cell: &str) -> Option<f64> {
+    cell.parse().ok().or_else(|| cell.replace(',', ".").replace('\u{2212}', "-").parse().ok())
+}
+
+/// Such a line is reported, and not skipped as a title.
+fn looks_like_a_row(cells: &[&str]) -> bool {
+    cells.iter().filter(|cell| number(cell).is_some()).count() >= 4
+}
+
+/// Columns are read by their place, so a header must not say that they hold something else.
+fn check_header(line: &Line, cells: &[&str]) -> Result<()> {
+    for (column, cell) in cells.iter().enumerate().take(NAMES.len()).filter(|_| cells.len() >= 6) {
+        let name = cell.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        let place = NAMES.iter().position(|names| names.contains(&name.as_str()));
+        let is_prose =
+            line.text.trim_start().starts_with('#') && !line.text.contains([',', ';', '\t']);
+        if !is_prose
+            && (place.is_some_and(|place| place != column) || OTHER_BOXES.contains(&name.as_str()))
+        {
+            return Err(line
+                .error(format!("column {} is named {}", column + 1, quoted(cell)))
+                .with_help(LAYOUT));
+        }
+    }
+    Ok(())
+}

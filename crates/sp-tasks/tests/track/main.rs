@@ -1,0 +1,5 @@
+//! Tests of tracking.
+
+mod formats;
+mod scores;
+mod tracking;
