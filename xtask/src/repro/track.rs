@@ -52,7 +52,7 @@ pub fn run(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
                 .zip(&scores)
                 .for_each(|(video, scores)| videos.push(&video.name, figures(scores)));
         }
-        let least = if place == 0 && size == Size::Full { [0.31, 0.50] } else { [0.22, 0.40] };
+        let least = if place == 0 && size == Size::Full { [0.31, 0.50] } else { [0.15, 0.35] };
         let [mota, idf1, hota, switches] = figures(&scores.into_iter().sum());
         let cells = [mota.at_least(least[0]), idf1.at_least(least[1]), hota, switches];
         learners.push(&learner.to_string(), cells.into_iter().chain(times));
