@@ -123,7 +123,7 @@ impl<'a> Reader<'a> {
                 self.tokens.name(words).is_some_and(|name| self.positions.contains_key(name));
             for name in self.tokens.names(words, single) {
                 let position = *self.positions.get(name).ok_or_else(|| {
-                    let known = listed(&Vec::from_iter(self.nodes.iter().map(|node| node.place)));
+                    let known = listed(self.nodes.iter().map(|node| node.place));
                     let error =
                         self.source.error(name, format!("{} is not declared above", quoted(name)));
                     error.with_help(format!("the variables so far are: {known}"))

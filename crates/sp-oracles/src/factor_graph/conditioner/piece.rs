@@ -18,7 +18,9 @@ const MAX_KEPT_FACTORS: usize = 1 << 16;
 
 /// Compiled pieces by their variables, and the count of their factors. All threads share them.
 #[derive(Debug, Default)]
-pub(in crate::factor_graph) struct Pieces(RwLock<(HashMap<Vec<usize>, Arc<Inference>>, usize)>);
+pub(in crate::factor_graph) struct Pieces(RwLock<(ByVariables, usize)>);
+
+type ByVariables = HashMap<Vec<usize>, Arc<Inference>>;
 
 #[derive(Default)]
 pub(super) struct Piece {
