@@ -29,10 +29,8 @@ pub struct Contents {
 
 impl Inspect {
     pub fn run(self) -> Result<()> {
-        let (task, format, Contents { settings, mut weights }) = self.read()?;
-        let all = weights.len();
-        weights.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-        weights.truncate(self.top);
+        let (task, format, Contents { settings, weights }) = self.read()?;
+        let (all, weights) = (weights.len(), largest(weights, self.top));
 
         let mut out = Output::stdout();
         if self.json {
@@ -84,6 +82,13 @@ impl Inspect {
         };
         Ok((file.task().into(), file.version().into(), contents))
     }
+}
+
+/// The weights that lie farthest from zero, in that order.
+pub fn largest(mut weights: Vec<(String, f64)>, count: usize) -> Vec<(String, f64)> {
+    weights.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+    weights.truncate(count);
+    weights
 }
 
 fn is_named_as_net(path: &Path) -> bool {

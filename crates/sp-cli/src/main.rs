@@ -7,6 +7,7 @@ mod align;
 mod classify;
 mod custom;
 mod graphical;
+mod html;
 mod infer;
 mod inspect;
 mod options;

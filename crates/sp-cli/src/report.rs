@@ -23,14 +23,20 @@ pub fn figures(out: &mut Output, figures: &[(&str, f64)], json: bool) -> Result<
     )
 }
 
-/// Named values: one JSON object, or a table in which fractions have six decimals at most.
+/// Named values: one JSON object, or a table.
 pub fn facts(out: &mut Output, facts: &[(&str, serde_json::Value)], json: bool) -> Result<()> {
     if json {
         return writeln!(out, "{}", serde_json::Value::from_iter(facts.iter().cloned()));
     }
-    let shown = |value: &serde_json::Value| match value.as_f64() {
-        Some(number) => ((number * 1e6).round() / 1e6).to_string(),
-        None => value.to_string(),
+    table(out, &as_text(facts))
+}
+
+/// Named values, with six decimals at most.
+pub fn as_text(facts: &[(&str, serde_json::Value)]) -> Vec<(String, String)> {
+    let shown = |value: &serde_json::Value| match (value.as_f64(), value.as_str()) {
+        (Some(number), _) => ((number * 1e6).round() / 1e6).to_string(),
+        (_, Some(text)) => text.to_owned(),
+        _ => value.to_string(),
     };
-    table(out, &Vec::from_iter(facts.iter().map(|(name, value)| (name, shown(value)))))
+    facts.iter().map(|(name, value)| (name.to_string(), shown(value))).collect()
 }

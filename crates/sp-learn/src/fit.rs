@@ -12,8 +12,6 @@ pub struct Fit {
     pub slacks: Vec<f64>,
     /// How training went.
     pub summary: Summary,
-    /// Where it stood after each pass; after a resume, each pass since.
-    pub history: Vec<Step>,
 }
 
 /// Where training stood after a pass.
@@ -32,6 +30,8 @@ pub struct Step {
     pub lower_bound: Option<f64>,
     /// The error on held-out examples, if the job has some.
     pub held_out: Option<f64>,
+    /// The share of the examples that were wrong during the pass, if the solver counts them.
+    pub mistakes: Option<f64>,
 }
 
 impl fmt::Display for Step {
@@ -70,6 +70,9 @@ pub struct Summary {
     pub examples: usize,
     /// Wall-clock time.
     pub seconds: f64,
+    /// Where training stood after each pass; after a resume, each pass since. Model files leave it out.
+    #[serde(skip)]
+    pub history: Vec<Step>,
 }
 
 impl Summary {

@@ -47,7 +47,7 @@ impl<'a, M: Model> Job<'a, M> {
         self
     }
 
-    /// Scores the weights after each pass, for the progress line and [`Fit::history`](crate::Fit).
+    /// Scores the weights after each pass, for the progress line and [`Summary::history`](crate::Summary).
     pub fn held_out(mut self, error: HeldOut<'a>) -> Self {
         self.watch.held_out = Some(error);
         self

@@ -59,6 +59,7 @@ impl Perceptron {
             weights: vec![0.0; oracles.dim],
             dated_updates: vec![0.0; oracles.dim],
             steps: 0.0,
+            mistakes: None,
         };
         let setup = Setup {
             solver: "perceptron",
@@ -78,6 +79,7 @@ struct Updates {
     /// `weights − dated_updates / steps`, so averaging never touches an idle weight.
     dated_updates: Vec<f64>,
     steps: f64,
+    mistakes: Option<f64>,
 }
 
 impl Solver for Updates {
@@ -97,6 +99,7 @@ impl Solver for Updates {
                 mistakes += usize::from(answer.mistake);
             }
         }
+        self.mistakes = Some(mistakes as f64 / oracles.examples() as f64);
         let note = Some(format!("{mistakes} of {} examples wrong", oracles.examples()));
         Ok(Pass { converged: mistakes == 0, objective: None, note })
     }
@@ -115,6 +118,10 @@ impl Solver for Updates {
 
     fn objective(&self, _: &[f64], losses: &Losses) -> Result<f64> {
         Ok(losses.mean())
+    }
+
+    fn mistakes(&self) -> Option<f64> {
+        self.mistakes
     }
 
     fn start_from(&mut self, weights: &[f64]) -> Result<()> {

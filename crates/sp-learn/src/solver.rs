@@ -21,6 +21,11 @@ pub(crate) trait Solver: Send {
         None
     }
 
+    /// The share of the examples that were wrong during the last pass.
+    fn mistakes(&self) -> Option<f64> {
+        None
+    }
+
     /// Moves to another λ, and keeps what is still of use.
     fn set_lambda(&mut self, lambda: f64);
 

@@ -92,6 +92,7 @@ impl<'a> Run<'a> {
                 oracle_calls: self.oracles.calls,
                 objective: pass.objective,
                 lower_bound: self.solver.lower_bound(),
+                mistakes: self.solver.mistakes(),
                 held_out: self.score_held_out()?,
                 seconds: start.elapsed().as_secs_f64(),
             };
@@ -106,7 +107,7 @@ impl<'a> Run<'a> {
             }
         }
         let mut fit = self.conclude(converged)?;
-        (fit.history, fit.summary.seconds) = (history, start.elapsed().as_secs_f64());
+        (fit.summary.history, fit.summary.seconds) = (history, start.elapsed().as_secs_f64());
         Ok(fit)
     }
 
@@ -145,8 +146,9 @@ impl<'a> Run<'a> {
             weights: weights.len(),
             examples: losses.values.len(),
             seconds: 0.0,
+            history: Vec::new(),
         };
-        Ok(Fit { weights, slacks: losses.values, summary, history: Vec::new() })
+        Ok(Fit { weights, slacks: losses.values, summary })
     }
 
     fn fingerprint(&mut self) -> Result<[f64; 4]> {

@@ -13,12 +13,14 @@
 pub mod align;
 pub mod classify;
 pub mod custom;
+mod review;
 #[cfg(feature = "images")]
 pub mod segment;
 pub mod tag;
 pub mod track;
 mod training;
 
+pub use review::{Exhibit, Review};
 pub use sp_core;
 pub use sp_io::{self, Encoding, Error, Input, Result};
 pub use sp_learn;

@@ -2,9 +2,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 use sp_io::Result;
-use sp_tasks::align::{self, Scores};
+use sp_tasks::align::{self, PairSource, Scores};
 
 use super::LinkOptions;
+use crate::html::{ReportOption, Reviewed};
 use crate::options::{OutOption, TextOptions};
 use crate::progress::Bar;
 use crate::report;
@@ -27,23 +28,39 @@ pub struct Eval {
     /// The predicted links count words from 0, even if no link shows it
     #[arg(long)]
     predicted_zero_based: bool,
+    /// The sentence pairs, whose words the report then shows
+    #[arg(long, value_name = "PAIRS", requires = "report")]
+    pairs: Option<PathBuf>,
     /// Print one JSON object, with the figures as fractions
     #[arg(long)]
     json: bool,
     #[command(flatten)]
     text: TextOptions,
     #[command(flatten)]
+    report: ReportOption,
+    #[command(flatten)]
     out: OutOption,
 }
 
 impl Eval {
     pub fn run(self) -> Result<()> {
-        let mut out = self.out.create([&self.gold, &self.predicted])?;
+        let inputs = [&self.gold, &self.predicted].into_iter().chain(&self.pairs);
+        let mut out = self.report.beside(&self.out, inputs)?;
         let (one_based, zero_based) = (self.predicted_one_based, self.predicted_zero_based);
         let predicted_options = LinkOptions { one_based, zero_based, swap_links: false };
         let gold = self.gold_options.source(&self.gold, self.text.encoding);
         let predicted = predicted_options.source(&self.predicted, self.text.encoding);
-        let scores = align::evaluate(gold, predicted, &Bar::warnings_only())?;
+        let bar = Bar::warnings_only();
+        let scores = if self.report.is_wanted() {
+            let read =
+                |path| align::read_pairs(PairSource::from(path).encoding(self.text.encoding));
+            let text = self.pairs.as_ref().map(read).transpose()?;
+            let (scores, review) = align::review(gold, predicted, text.as_ref(), &bar)?;
+            self.report.scores(&self.predicted, &Reviewed::new(&figures(&scores), review))?;
+            scores
+        } else {
+            align::evaluate(gold, predicted, &bar)?
+        };
         report::figures(&mut out, &figures(&scores), self.json)?;
         out.commit()
     }

@@ -37,8 +37,11 @@ impl Command {
 }
 
 pub fn describe(file: &ModelFile) -> Result<Contents> {
-    let aligner = Aligner::from_model_file(file)?;
-    Ok(Contents { settings: aligner.describe(), weights: aligner.named_weights() })
+    Ok(contents(&Aligner::from_model_file(file)?))
+}
+
+fn contents(aligner: &Aligner) -> Contents {
+    Contents { settings: aligner.describe(), weights: aligner.named_weights() }
 }
 
 #[derive(Args)]

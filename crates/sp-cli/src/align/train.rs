@@ -4,8 +4,10 @@ use clap::Args;
 use sp_io::Input;
 use sp_tasks::align::{self, Aligner, Dictionary, PairSource, Pairs};
 
-use super::{LinkOptions, PairFiles};
+use super::eval::figures;
+use super::{LinkOptions, PairFiles, contents};
 use crate::Failure;
+use crate::html::Reviewed;
 use crate::options::{TextOptions, count, moderate};
 use crate::training::{TrainOptions, set};
 
@@ -74,10 +76,12 @@ impl Train {
         for corpus in self.corpus.iter().map(PairSource::from).chain(two_files) {
             builder = builder.corpus(corpus.encoding(encoding));
         }
-        if let Some((pairs, links)) = self.dev.as_ref().zip(self.dev_links.as_ref()) {
+        let dev = self.dev.as_ref().zip(self.dev_links.as_ref()).map(|(pairs, links)| {
             let pairs = align::read_pairs(PairSource::from(pairs).encoding(encoding))?;
-            builder = builder.dev(pairs.with_links(self.link_options.source(links, encoding))?);
-        }
+            pairs.with_links(self.link_options.source(links, encoding))
+        });
+        let dev = dev.transpose()?;
+        builder = set(builder, dev.clone(), |builder, dev| builder.dev(dev));
         if let Some(path) = &self.dictionary {
             builder = builder.dictionary(Dictionary::read(Input::from(path).encoding(encoding))?);
         }
@@ -85,6 +89,12 @@ impl Train {
         builder = set(builder, self.missed_price, |builder, price| builder.missed_price(price));
         let aligner = builder.fit(&pairs, session.training())?;
         aligner.save(&self.options.model)?;
+        let review = || {
+            let (scores, review) = aligner.review(dev.as_ref().unwrap_or(&pairs))?;
+            Ok(Reviewed::new(&figures(&scores), review).after_training(dev.is_some()))
+        };
+        let review = || self.links.is_some().then(review).transpose();
+        session.report(aligner.summary(), || contents(&aligner), review)?;
         Ok(session.finish(&aligner.describe(), aligner.summary())?)
     }
 }

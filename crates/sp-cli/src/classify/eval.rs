@@ -2,9 +2,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 use sp_io::{Input, Result};
-use sp_tasks::classify::evaluate;
+use sp_tasks::classify::{Scores, review};
 
 use super::{FileOptions, LabelOptions};
+use crate::html::{ReportOption, Reviewed};
 use crate::options::OutOption;
 use crate::progress::Bar;
 use crate::report;
@@ -27,28 +28,35 @@ pub struct Eval {
     #[command(flatten)]
     written: FileOptions,
     #[command(flatten)]
+    report: ReportOption,
+    #[command(flatten)]
     out: OutOption,
 }
 
 impl Eval {
     pub fn run(self) -> Result<()> {
-        let mut out = self.out.create([&self.gold, &self.predicted])?;
+        let mut out = self.report.beside(&self.out, [&self.gold, &self.predicted])?;
         let gold = self.labels.apply(self.written.source(&self.gold));
         // `predict` writes UTF-8, whatever it read.
-        let scores = evaluate(gold, Input::from(&self.predicted), &Bar::warnings_only())?;
+        let (scores, review) = review(gold, Input::from(&self.predicted), &Bar::warnings_only())?;
+        self.report.scores(&self.predicted, &Reviewed::new(&figures(&scores), review))?;
         let by_label = if self.per_label { scores.f1_by_label() } else { Vec::new() };
         let name = |label: &str| format!("f1 of {}", label.replace(char::is_control, "\u{fffd}"));
         let by_label = Vec::from_iter(by_label.iter().map(|(label, f1)| (name(label), *f1)));
-        let mut figures = vec![
-            ("accuracy", scores.accuracy()),
-            ("precision", scores.precision()),
-            ("recall", scores.recall()),
-            ("f1", scores.f1()),
-            ("macro_f1", scores.macro_f1()),
-            ("hamming_loss", scores.hamming_loss()),
-        ];
+        let mut figures = Vec::from(figures(&scores));
         figures.extend(by_label.iter().map(|(name, f1)| (name.as_str(), *f1)));
         report::figures(&mut out, &figures, self.json)?;
         out.commit()
     }
+}
+
+pub fn figures(scores: &Scores) -> [(&'static str, f64); 6] {
+    [
+        ("accuracy", scores.accuracy()),
+        ("precision", scores.precision()),
+        ("recall", scores.recall()),
+        ("f1", scores.f1()),
+        ("macro_f1", scores.macro_f1()),
+        ("hamming_loss", scores.hamming_loss()),
+    ]
 }

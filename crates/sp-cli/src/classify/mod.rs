@@ -39,8 +39,11 @@ impl Command {
 }
 
 pub fn describe(file: &ModelFile) -> Result<Contents> {
-    let classifier = Classifier::from_model_file(file)?;
-    Ok(Contents { settings: classifier.describe(), weights: classifier.named_weights() })
+    Ok(contents(&Classifier::from_model_file(file)?))
+}
+
+fn contents(classifier: &Classifier) -> Contents {
+    Contents { settings: classifier.describe(), weights: classifier.named_weights() }
 }
 
 /// How a file of rows is written.

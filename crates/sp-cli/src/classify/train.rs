@@ -3,8 +3,10 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use sp_tasks::classify::{Classifier, Pairs, Source, read_examples};
 
-use super::{FileOptions, LabelOptions};
+use super::eval::figures;
+use super::{FileOptions, LabelOptions, contents};
 use crate::Failure;
+use crate::html::Reviewed;
 use crate::training::{Generative, TrainOptions, set};
 
 #[derive(Args)]
@@ -94,6 +96,11 @@ impl Train {
             builder.fit(&examples, session.training())?
         };
         classifier.save(&self.options.model)?;
+        let review = || {
+            let (scores, review) = classifier.review(dev.as_ref().unwrap_or(&examples))?;
+            Ok(Some(Reviewed::new(&figures(&scores), review).after_training(dev.is_some())))
+        };
+        session.report(classifier.summary(), || contents(&classifier), review)?;
         Ok(session.finish(&classifier.describe(), classifier.summary())?)
     }
 }

@@ -1,6 +1,6 @@
 //! `sp bn fit`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::{Args, ValueEnum};
@@ -10,7 +10,8 @@ use sp_graphical::Data;
 use sp_graphical::bayes_net::{Builder, Criterion, Fitted, Prior, Search, Structure};
 use sp_io::{Output, Result};
 
-use super::DataOptions;
+use super::{DataOptions, page};
+use crate::html::ReportOption;
 use crate::options::{MemoryOption, ThreadsOption, count, moderate, positive};
 use crate::progress::Bar;
 use crate::training::set;
@@ -52,6 +53,8 @@ pub struct Fit {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    report: ReportOption,
     #[command(flatten, next_help_heading = "Learning the arcs")]
     arcs: ArcOptions,
     #[command(flatten, next_help_heading = "The table")]
@@ -107,7 +110,9 @@ fn prior(text: &str) -> Result<PriorName, &'static str> {
 impl Fit {
     pub fn run(self) -> Result<(), Failure> {
         let (builder, started) = (self.builder()?, Instant::now());
-        Output::check(&self.model, self.structure.iter().chain([&self.data]))?;
+        let inputs = self.structure.iter().chain([&self.data]);
+        Output::check(&self.model, inputs.clone())?;
+        self.report.check(inputs, [&self.model])?;
         self.threads.apply()?;
         let structure = self.structure.as_ref().map(Structure::load).transpose()?;
         if self.table.declares_states()
@@ -130,11 +135,13 @@ impl Fit {
         }
         drop(bar);
         fitted.net.save(&self.model)?;
-        // A net that went to standard output must be all there is.
-        if self.model != Path::new("-") {
-            self.report(&data, &fitted, started.elapsed().as_secs_f64())?;
-        }
-        Ok(())
+        let facts = self.facts(&data, &fitted, started.elapsed().as_secs_f64());
+        self.report.write(&format!("Fitting {}", self.model.display()), |page| {
+            page.facts(&report::as_text(&facts));
+            page::em(page, &fitted.trace);
+            page::fitted(page, &fitted.net, &data, self.memory.bytes())
+        })?;
+        Ok(super::print_facts(&self.model, &facts, self.json)?)
     }
 
     fn builder(&self) -> Result<Builder, Failure> {
@@ -159,7 +166,7 @@ impl Fit {
         Ok(arcs.forbid.chunks(2).fold(builder, |b, ends| b.forbid(&ends[0], &ends[1])))
     }
 
-    fn report(&self, data: &Data, fitted: &Fitted, seconds: f64) -> Result<()> {
+    fn facts(&self, data: &Data, fitted: &Fitted, seconds: f64) -> Vec<(&'static str, Value)> {
         let mut facts = vec![
             ("rows", json!(data.len())),
             ("variables", json!(data.variables().len())),
@@ -178,8 +185,6 @@ impl Fit {
             ("exact", json!(fitted.exact)),
             ("seconds", Value::from(seconds)),
         ]);
-        let mut out = Output::stdout();
-        report::facts(&mut out, &facts, self.json)?;
-        out.commit()
+        facts
     }
 }

@@ -4,14 +4,19 @@ mod bn_fit;
 mod data;
 mod demo;
 mod mrf_fit;
+mod page;
 mod verbs;
 
+use std::path::Path;
+
 use clap::Subcommand;
+use serde_json::Value;
+use sp_io::Output;
 
 pub use self::data::DataOptions;
 pub use self::demo::demo;
 use self::verbs::Verb;
-use crate::Failure;
+use crate::{Failure, report};
 
 #[derive(Subcommand)]
 pub enum Bn {
@@ -45,4 +50,14 @@ impl Mrf {
             Self::Use(verb) => Ok(verb.run()?),
         }
     }
+}
+
+/// Prints how a fit went, unless the net went to standard output, where it must be all there is.
+fn print_facts(model: &Path, facts: &[(&str, Value)], json: bool) -> sp_io::Result<()> {
+    if model == Path::new("-") {
+        return Ok(());
+    }
+    let mut out = Output::stdout();
+    report::facts(&mut out, facts, json)?;
+    out.commit()
 }

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use serde_json::json;
-use sp_graphical::Data;
+use serde_json::{Value, json};
 use sp_graphical::markov_net::{Builder, Cliques, Criterion, Fitted};
+use sp_graphical::{DEFAULT_MAX_MEMORY, Data};
 use sp_io::{Input, Output, Result};
 
-use super::DataOptions;
+use super::{DataOptions, page};
+use crate::html::{self, ReportOption};
 use crate::options::{ThreadsOption, count, positive};
 use crate::progress::Bar;
 use crate::report;
@@ -47,6 +48,8 @@ pub struct Fit {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    report: ReportOption,
     #[command(flatten, next_help_heading = "The table")]
     table: DataOptions,
 }
@@ -59,7 +62,9 @@ enum CriterionName {
 
 impl Fit {
     pub fn run(self) -> Result<()> {
-        Output::check(&self.model, self.structure.iter().chain([&self.data]))?;
+        let inputs = self.structure.iter().chain([&self.data]);
+        Output::check(&self.model, inputs.clone())?;
+        self.report.check(inputs, [&self.model])?;
         self.threads.apply()?;
         let bar = Bar::new();
         let data = self.table.read(&self.data, &bar)?;
@@ -77,8 +82,13 @@ impl Fit {
         let fitted = builder.fit(&data, &bar)?;
         drop(bar);
         fitted.net.save(&self.model)?;
-        // A net that went to standard output must be all there is.
-        if self.model == Path::new("-") { Ok(()) } else { self.report(&data, &fitted) }
+        let facts = facts(&data, &fitted);
+        self.report.write(&format!("Fitting {}", self.model.display()), |page| {
+            page.facts(&report::as_text(&facts));
+            html::history(page, &fitted.summary);
+            page::fitted(page, &fitted.net, &data, DEFAULT_MAX_MEMORY)
+        })?;
+        super::print_facts(&self.model, &facts, self.json)
     }
 
     fn cliques(&self, path: &Path, data: &Data) -> Result<Cliques> {
@@ -87,31 +97,25 @@ impl Fit {
         }
         Cliques::read(Input::from(path).encoding(self.table.encoding()), data.variables())
     }
+}
 
-    fn report(
-        &self,
-        data: &Data,
-        Fitted { net, summary, criterion, lambda, .. }: &Fitted,
-    ) -> Result<()> {
-        let (variables, scopes) = (data.variables().len(), net.graph().scopes());
-        let is_pseudo = *criterion == Criterion::PseudoLikelihood;
-        let facts = [
-            ("rows", json!(data.len())),
-            ("variables", json!(variables)),
-            ("missing_cells", json!(data.holes())),
-            ("interactions", json!(scopes.len() - variables)),
-            ("largest_interaction", json!(scopes.iter().map(Vec::len).max())),
-            ("weights", json!(summary.weights)),
-            ("criterion", json!(if is_pseudo { "pseudo-likelihood" } else { "likelihood" })),
-            ("lambda", json!(lambda)),
-            ("objective", json!(summary.objective)),
-            ("passes", json!(summary.passes)),
-            ("converged", json!(summary.converged)),
-            ("exact", json!(summary.exact)),
-            ("seconds", json!(summary.seconds)),
-        ];
-        let mut out = Output::stdout();
-        report::facts(&mut out, &facts, self.json)?;
-        out.commit()
-    }
+fn facts(data: &Data, fitted: &Fitted) -> Vec<(&'static str, Value)> {
+    let Fitted { net, summary, criterion, lambda, .. } = fitted;
+    let (variables, scopes) = (data.variables().len(), net.graph().scopes());
+    let is_pseudo = *criterion == Criterion::PseudoLikelihood;
+    vec![
+        ("rows", json!(data.len())),
+        ("variables", json!(variables)),
+        ("missing_cells", json!(data.holes())),
+        ("interactions", json!(scopes.len() - variables)),
+        ("largest_interaction", json!(scopes.iter().map(Vec::len).max())),
+        ("weights", json!(summary.weights)),
+        ("criterion", json!(if is_pseudo { "pseudo-likelihood" } else { "likelihood" })),
+        ("lambda", json!(lambda)),
+        ("objective", json!(summary.objective)),
+        ("passes", json!(summary.passes)),
+        ("converged", json!(summary.converged)),
+        ("exact", json!(summary.exact)),
+        ("seconds", json!(summary.seconds)),
+    ]
 }

@@ -9,6 +9,8 @@ use sp_graphical::{Data, Net, draw};
 use sp_io::{Output, Result};
 
 use super::data::TableFile;
+use super::page;
+use crate::html::ReportOption;
 use crate::options::{MemoryOption, OutOption, ThreadsOption};
 use crate::progress::Bar;
 use crate::report;
@@ -27,6 +29,8 @@ pub enum Verb {
         /// Print one JSON object
         #[arg(long)]
         json: bool,
+        #[command(flatten)]
+        report: ReportOption,
     },
     /// Draw rows from a net, as CSV
     Sample {
@@ -97,19 +101,26 @@ pub enum Format {
 impl Verb {
     pub fn run(self) -> Result<()> {
         match self {
-            Self::Score { table, files, per_row, json } => {
+            Self::Score { table, files, per_row, json, report } => {
+                report.check([&table.data, &files.model], [files.out.path()])?;
                 let ((net, mut out), bar) = (files.open(Some(&table))?, Bar::new());
                 let data = Data::read_for(table.file.source(&table.data), net.variables(), &bar)?;
                 let score = rows::score(&net, &data, options(&table.memory, &bar))?;
                 drop(bar);
+                let facts = [
+                    ("log_likelihood", json!(score.log_likelihood)),
+                    ("rows", json!(data.len())),
+                    ("exact", json!(score.exact)),
+                ];
+                report.write(&format!("Scores of {}", table.data.display()), |page| {
+                    page.tiles(&report::as_text(&facts));
+                    page::net(page, &net);
+                    page::rows(page, &data, &score);
+                    Ok(())
+                })?;
                 if per_row {
                     score.by_row.iter().try_for_each(|log| writeln!(out, "{log}"))?;
                 } else {
-                    let facts = [
-                        ("log_likelihood", json!(score.log_likelihood)),
-                        ("rows", json!(data.len())),
-                        ("exact", json!(score.exact)),
-                    ];
                     report::facts(&mut out, &facts, json)?;
                 }
                 out.commit()

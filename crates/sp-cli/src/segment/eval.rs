@@ -7,6 +7,7 @@ use sp_io::{Output, Result, counted};
 use sp_tasks::segment::{self, Evaluation, Scores};
 
 use super::{ListOption, MaskArguments};
+use crate::html::{ReportOption, Reviewed};
 use crate::options::OutOption;
 use crate::progress::Bar;
 use crate::report;
@@ -21,19 +22,32 @@ pub struct Eval {
     list: ListOption,
     #[command(flatten)]
     mask_arguments: MaskArguments,
+    /// The pictures, on which the report then draws the masks
+    #[arg(long, value_name = "DIR", requires = "report")]
+    images: Option<PathBuf>,
     /// Print one JSON object, with the figures as fractions
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    report: ReportOption,
     #[command(flatten)]
     out: OutOption,
 }
 
 impl Eval {
     pub fn run(self) -> Result<()> {
-        let mut out = self.out.create(self.list.list.iter().chain(&self.mask_arguments.classes))?;
-        let options = self.mask_arguments.options(&self.list);
-        let found =
-            segment::evaluate(&self.gold, &self.predicted, self.list.list().as_ref(), &options)?;
+        let inputs = self.list.list.iter().chain(&self.mask_arguments.classes);
+        let mut out = self.report.beside(&self.out, inputs)?;
+        let (options, list) = (self.mask_arguments.options(&self.list), self.list.list());
+        let (gold, predicted, images) = (&self.gold, &self.predicted, self.images.as_deref());
+        let found = if self.report.is_wanted() {
+            let (found, review) =
+                segment::review(gold, predicted, images, list.as_ref(), &options)?;
+            self.report.scores(predicted, &Reviewed::new(&figures(&found.scores), review))?;
+            found
+        } else {
+            segment::evaluate(gold, predicted, list.as_ref(), &options)?
+        };
         if found.unscored > 0 {
             let (unscored, scored) = (counted(found.unscored, "gold mask"), found.pictures);
             Bar::warnings_only()
@@ -49,6 +63,10 @@ impl Eval {
     }
 }
 
+pub fn figures(scores: &Scores) -> [(&'static str, f64); 2] {
+    [("accuracy", scores.accuracy()), ("miou", scores.mean_iou())]
+}
+
 pub fn print<'a>(
     out: &mut Output,
     scores: &Scores,
@@ -58,7 +76,7 @@ pub fn print<'a>(
     let ious = Vec::from_iter(
         names.enumerate().filter_map(|(class, name)| Some((label(name), scores.iou(class)?))),
     );
-    let mut figures = vec![("accuracy", scores.accuracy()), ("miou", scores.mean_iou())];
+    let mut figures = Vec::from(figures(scores));
     figures.extend(ious.iter().map(|(name, iou)| (name.as_str(), *iou)));
     report::figures(out, &figures, false)
 }

@@ -38,8 +38,11 @@ impl Command {
 }
 
 pub fn describe(file: &ModelFile) -> Result<Contents> {
-    let segmenter = Segmenter::from_model_file(file)?;
-    Ok(Contents { settings: segmenter.describe(), weights: segmenter.named_weights() })
+    Ok(contents(&Segmenter::from_model_file(file)?))
+}
+
+fn contents(segmenter: &Segmenter) -> Contents {
+    Contents { settings: segmenter.describe(), weights: segmenter.named_weights() }
 }
 
 #[derive(Args)]

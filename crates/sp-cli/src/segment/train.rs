@@ -4,10 +4,15 @@ use clap::{Args, ValueEnum};
 use sp_io::Result;
 use sp_tasks::segment::{Coupling, Dataset, Folders, Segmenter, SegmenterBuilder};
 
-use super::{ListOption, MaskArguments};
+use super::eval::figures;
+use super::{ListOption, MaskArguments, contents};
 use crate::Failure;
+use crate::html::Reviewed;
 use crate::options::count;
 use crate::training::{TrainOptions, set};
+
+/// A report looks at no more pictures than this.
+const REVIEWED: usize = 100;
 
 #[derive(Args)]
 pub struct Train {
@@ -90,6 +95,11 @@ impl Train {
         builder = set(builder, self.feature_steps, SegmenterBuilder::feature_steps);
         let segmenter = builder.fit(&data, session.training())?;
         segmenter.save(&self.options.model)?;
+        let review = || {
+            let (scores, review) = segmenter.review(dev.as_ref().unwrap_or(&data), REVIEWED)?;
+            Ok(Some(Reviewed::new(&figures(&scores), review).after_training(dev.is_some())))
+        };
+        session.report(segmenter.summary(), || contents(&segmenter), review)?;
         Ok(session.finish(&segmenter.describe(), segmenter.summary())?)
     }
 

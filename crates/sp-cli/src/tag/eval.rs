@@ -6,6 +6,7 @@ use sp_io::{Output, Result};
 use sp_tasks::tag::{self, Scores};
 
 use super::FileOptions;
+use crate::html::{ReportOption, Reviewed};
 use crate::options::OutOption;
 use crate::report;
 
@@ -25,15 +26,24 @@ pub struct Eval {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    report: ReportOption,
+    #[command(flatten)]
     out: OutOption,
 }
 
 impl Eval {
     pub fn run(self) -> Result<()> {
-        let mut out = self.out.create([&self.gold].into_iter().chain(&self.predicted))?;
+        let mut out =
+            self.report.beside(&self.out, [&self.gold].into_iter().chain(&self.predicted))?;
         let gold = self.file_options.source(&self.gold);
-        let scores = match &self.predicted {
-            Some(predicted) => tag::evaluate(gold, self.file_options.input(predicted))?,
+        let scores = match self.predicted.as_ref().map(|path| self.file_options.input(path)) {
+            predicted if self.report.is_wanted() => {
+                let (scores, review) = tag::review(gold, predicted.map(Into::into))?;
+                let scored = self.predicted.as_ref().unwrap_or(&self.gold);
+                self.report.scores(scored, &Reviewed::new(&figures(&scores), review))?;
+                scores
+            }
+            Some(predicted) => tag::evaluate(gold, predicted)?,
             None => tag::evaluate_columns(gold)?,
         };
         match (self.by_kind, self.json) {

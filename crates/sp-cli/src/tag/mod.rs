@@ -37,8 +37,11 @@ impl Command {
 }
 
 pub fn describe(file: &ModelFile) -> Result<Contents> {
-    let tagger = Tagger::from_model_file(file)?;
-    Ok(Contents { settings: tagger.describe(), weights: tagger.named_weights() })
+    Ok(contents(&Tagger::from_model_file(file)?))
+}
+
+fn contents(tagger: &Tagger) -> Contents {
+    Contents { settings: tagger.describe(), weights: tagger.named_weights() }
 }
 
 /// How a file of labelled sentences is written.

@@ -3,8 +3,10 @@ use std::path::PathBuf;
 use clap::Args;
 use sp_tasks::tag::{Tagger, Template};
 
-use super::FileOptions;
+use super::eval::figures;
+use super::{FileOptions, contents};
 use crate::Failure;
+use crate::html::Reviewed;
 use crate::options::count;
 use crate::training::{Generative, TrainOptions};
 
@@ -52,6 +54,16 @@ impl Train {
             builder.fit(sentences, session.training())?
         };
         tagger.save(&self.options.model)?;
+        let input = self.file_options.input(self.dev.as_ref().unwrap_or(&self.file));
+        let review = || {
+            // A pipe has been read to its end.
+            if input.is_stream() {
+                return Ok(None);
+            }
+            let (scores, review) = tagger.review(input)?;
+            Ok(Some(Reviewed::new(&figures(&scores), review).after_training(self.dev.is_some())))
+        };
+        session.report(tagger.summary(), || contents(&tagger), review)?;
         Ok(session.finish(&tagger.describe(), tagger.summary())?)
     }
 }

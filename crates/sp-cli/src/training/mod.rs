@@ -14,6 +14,8 @@ use sp_tasks::Training;
 use self::interrupt::Interruptible;
 pub use self::learners::Generative;
 use self::learners::LearnerOptions;
+use crate::html::{self, ReportOption, Reviewed};
+use crate::inspect::Contents;
 use crate::options::{ThreadsOption, count};
 use crate::{Failure, report};
 
@@ -25,6 +27,8 @@ pub struct TrainOptions {
     /// Print how training went as one JSON object
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    report: ReportOption,
     #[command(flatten)]
     threads: ThreadsOption,
     #[command(flatten)]
@@ -86,6 +90,7 @@ impl TrainOptions {
         };
         wrong.map_or(Ok(()), |message| Err(Failure::WrongCall(message.into())))?;
         Output::check(&self.model, inputs.iter().copied())?;
+        self.report.check(inputs.iter().copied(), [&self.model, &checkpoint])?;
         if self.checkpoint.is_some() {
             Output::check(&checkpoint, inputs.into_iter().chain([&self.model]))?;
         }
@@ -125,6 +130,24 @@ impl Session<'_> {
             training = training.resume();
         }
         set(training, options.patience, Training::patience).progress(self.progress())
+    }
+
+    /// Writes `--report`, if it was given. The model is saved first, so a failure here loses nothing.
+    pub fn report(
+        &self,
+        summary: &Summary,
+        contents: impl FnOnce() -> Contents,
+        review: impl FnOnce() -> Result<Option<Reviewed>>,
+    ) -> Result<()> {
+        self.options.report.write(&format!("Training {}", self.options.model.display()), |page| {
+            self.progress.stage("writing the report", None);
+            let (Contents { settings, weights }, reviewed) = (contents(), review()?);
+            page.facts(&settings);
+            html::history(page, summary);
+            html::weights(page, weights);
+            reviewed.inspect(|reviewed| reviewed.show(page));
+            Ok(())
+        })
     }
 
     /// Prints the saved model's settings and how training went.

@@ -9,6 +9,7 @@ mod custom;
 mod habits;
 mod infer;
 mod mrf;
+mod reports;
 mod sandbox;
 mod segment;
 mod tag;

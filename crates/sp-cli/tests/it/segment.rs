@@ -4,6 +4,7 @@ use insta::assert_snapshot;
 use serde_json::Value;
 use sp_tasks::segment::{Picture, demo};
 
+use crate::reports;
 use crate::sandbox::Sandbox;
 
 const TRAIN: &str = "segment train --images images --masks masks --list train.txt --model m";
@@ -43,6 +44,10 @@ fn trains_predicts_and_scores() {
     );
     assert_eq!(Picture::read(sp.path("seen/p6.png")).unwrap().size(), (64, 48));
     assert_eq!(sp.read("p/p7.npy").unwrap().len(), 128 + 48 * 64 * 3 * 4);
+
+    let drawn = ["% of the pixels wrong", "alt=\"picture\" src=\"data:image/jpeg", "ball"];
+    reports::page(&sp, "segment eval masks out --classes classes --images images", &drawn);
+    reports::page(&sp, &format!("{TRAIN} --classes classes --feature-steps 5"), &drawn);
 
     // One model's probabilities are fit to be another's features.
     sp.ok("segment predict images --model m --out all --unary-only --probabilities p");

@@ -89,7 +89,7 @@ fn a_resumed_run_starts_where_the_other_stopped() {
         let first = learner.run(&Job::new(&FREE, &examples).checkpoints(&save)).unwrap();
         let last = saved.lock().unwrap().pop().unwrap();
         let again = learner.run(&Job::new(&FREE, &examples).resume(&last)).unwrap();
-        assert!(again.history.is_empty() && again.summary.passes == 2);
+        assert!(again.summary.history.is_empty() && again.summary.passes == 2);
         assert!(first.weights.iter().zip(again.weights).all(|(a, b)| (a - b).abs() < 1e-12));
     }
 }
@@ -141,7 +141,7 @@ fn early_stopping_returns_the_weights_of_the_best_pass() {
     let held_out = |_: &[f64]| Ok(errors.lock().unwrap().pop().unwrap());
     let fit =
         Perceptron::new().run(&Job::new(&FREE, &examples).held_out(&held_out).patience(2)).unwrap();
-    let seen = Vec::from_iter(fit.history.iter().map(|step| step.held_out.unwrap()));
+    let seen = Vec::from_iter(fit.summary.history.iter().map(|step| step.held_out.unwrap()));
     assert_eq!(seen, [0.5, 0.2, 0.3, 0.4]);
     assert_eq!(fit.weights, Perceptron::new().max_passes(2).fit(&FREE, &examples).unwrap().weights);
 }

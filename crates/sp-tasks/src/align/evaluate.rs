@@ -16,7 +16,18 @@ pub fn evaluate(
     predicted: impl Into<LinkSource>,
     progress: &dyn Progress,
 ) -> Result<Scores> {
-    let (gold, predicted) = (LinkFile::read(gold.into())?, LinkFile::read(predicted.into())?);
+    let mut scores = Scores::default();
+    let sentences = read_side_by_side(gold.into(), predicted.into(), progress)?;
+    sentences.iter().for_each(|(gold, links)| scores.add(gold, links));
+    Ok(scores)
+}
+
+pub(super) fn read_side_by_side(
+    gold: LinkSource,
+    predicted: LinkSource,
+    progress: &dyn Progress,
+) -> Result<Vec<(GoldLinks, Vec<Link>)>> {
+    let (gold, predicted) = (LinkFile::read(gold)?, LinkFile::read(predicted)?);
     if gold.entries().next().is_none() {
         return Err(Error::new("there are no gold links to score against").in_file(gold.name()));
     }
@@ -44,10 +55,7 @@ pub fn evaluate(
         let name = predicted.name().display();
         progress.warn(&format!("only {name} has possible links; if it is the gold, name it first"));
     }
-
-    let mut scores = Scores::default();
-    sentences.iter().for_each(|(gold, links)| scores.add(gold, links));
-    Ok(scores)
+    Ok(sentences)
 }
 
 /// Each sentence's gold and predicted links.

@@ -10,6 +10,7 @@ mod features;
 mod format;
 mod metrics;
 mod model;
+mod review;
 mod schema;
 mod select;
 mod stream;
@@ -23,3 +24,4 @@ pub use format::{
     read_pairs,
 };
 pub use metrics::Scores;
+pub use review::review;

@@ -70,7 +70,12 @@ impl<'a> ClassifierBuilder<'a> {
         examples: &Examples,
         training: impl Into<Training<'t>>,
     ) -> Result<Classifier> {
-        let (training, start) = (training.into(), Instant::now());
+        self.train(examples, training.into())
+    }
+
+    // Not generic, so that the learners are compiled here and not again by every caller.
+    fn train(&self, examples: &Examples, training: Training) -> Result<Classifier> {
+        let start = Instant::now();
         training.check()?;
         let prepared = self.prepare(examples, training.reporter())?;
         let Prepared { labels, gold, scaling, shape } = &prepared;

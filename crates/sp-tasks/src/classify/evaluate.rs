@@ -18,7 +18,15 @@ pub fn evaluate(
     predicted: impl Into<Input>,
     progress: &dyn Progress,
 ) -> Result<Scores> {
-    let (source, predicted_input) = (gold.into(), predicted.into());
+    Ok(read_side_by_side(gold.into(), predicted.into(), progress)?.0)
+}
+
+/// The scores, and each row's right labels and predicted ones.
+pub(super) fn read_side_by_side(
+    source: Source,
+    predicted_input: Input,
+    progress: &dyn Progress,
+) -> Result<(Scores, Sets, Sets)> {
     let mut predicted = read_lists(predicted_input.lines()?.into())?;
     let mut lines = Lookahead::from(source.input.lines()?);
     let mut gold = if is_libsvm(&mut lines, &source)? {
@@ -52,7 +60,7 @@ pub fn evaluate(
     if !scores.share_a_label() {
         progress.warn("the two files have no label in common");
     }
-    Ok(scores)
+    Ok((scores, gold, predicted))
 }
 
 fn read_lists(mut lines: Lookahead) -> Result<Sets> {

@@ -76,9 +76,18 @@ impl Scores {
 
     /// Each label with its F1, in the order of [`Classifier::labels`](super::Classifier::labels).
     pub fn f1_by_label(&self) -> Vec<(String, f64)> {
-        let f1 =
-            |name: &String| Some((name.clone(), self.counts[self.labels.get(name)? as usize].f1()));
-        self.labels.sorted().names().iter().filter_map(f1).collect()
+        self.by_label().into_iter().map(|(name, _, shares)| (name, shares[2])).collect()
+    }
+
+    /// Each label, the rows that have it, and its precision, recall and F1.
+    pub(super) fn by_label(&self) -> Vec<(String, usize, Vec<f64>)> {
+        let row = |name: &String| {
+            let counts = self.counts[self.labels.get(name)? as usize];
+            let Counts { gold, predicted, right } = counts;
+            let shares = vec![share(right, predicted), share(right, gold), counts.f1()];
+            Some((name.clone(), gold as usize, shares))
+        };
+        self.labels.sorted().names().iter().filter_map(row).collect()
     }
 
     pub(super) fn share_a_label(&self) -> bool {

@@ -92,7 +92,12 @@ impl<'a> SegmenterBuilder<'a> {
 
     /// Trains on pictures and their masks. [`Training::new`] gives a structured SVM.
     pub fn fit<'t>(&self, data: &Dataset, training: impl Into<Training<'t>>) -> Result<Segmenter> {
-        let (training, start) = (training.into(), Instant::now());
+        self.train(data, training.into())
+    }
+
+    // Not generic, so that the learners are compiled here and not again by every caller.
+    fn train(&self, data: &Dataset, training: Training) -> Result<Segmenter> {
+        let start = Instant::now();
         training.check()?;
         let (geometry, coupling) = self.settle(data)?;
         let dev = self.dev.map(|dev| dev.coded_like(data)).transpose()?;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::format::{Arrays, Coding, Folder, PICTURES, Survey, shown};
+use super::format::{Arrays, Coding, Folder, PICTURES, Survey, shown, stem};
 use super::{Mask, MaskOptions, Picture, VOID, in_order};
 use crate::{Error, Input, Result};
 
@@ -177,7 +177,7 @@ impl Dataset {
     /// These pictures with another set's classes, as development or test data needs. It reads them
     /// all once, and fails on a class that the other set lacks.
     pub fn coded_like(&self, other: &Self) -> Result<Self> {
-        let data = Self { source: self.source.clone(), coding: other.coding.clone() };
+        let data = self.coded_as(&other.coding);
         in_order(data.len(), |index| {
             let is_unknown =
                 |label: &&u8| **label != VOID && usize::from(**label) >= other.classes().len();
@@ -190,11 +190,23 @@ impl Dataset {
         Ok(data)
     }
 
+    pub(super) fn coded_as(&self, coding: &Coding) -> Self {
+        Self { source: self.source.clone(), coding: coding.clone() }
+    }
+
+    /// What a picture is called in a report.
+    pub(super) fn name(&self, index: usize) -> String {
+        match &*self.source {
+            Source::Memory(_) => format!("picture {index}"),
+            Source::Files(pairs, _) => stem(&pairs[index][0]).to_string_lossy().into_owned(),
+        }
+    }
+
     /// Names the picture at fault, unless the error has a file already.
     pub(super) fn blame(&self, index: usize, error: Error) -> Error {
         match &*self.source {
             _ if error.file().is_some() => error,
-            Source::Memory(_) => error.in_file(format!("picture {index}")),
+            Source::Memory(_) => error.in_file(self.name(index)),
             Source::Files(pairs, _) => error.in_file(&pairs[index][0]),
         }
     }

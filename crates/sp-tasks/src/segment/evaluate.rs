@@ -1,8 +1,8 @@
 //! Scores a folder of predicted masks against a folder of gold ones.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::format::{Folder, PICTURES, Survey, shown};
+use super::format::{Coding, Folder, PICTURES, Survey, shown};
 use super::{MaskOptions, Scores, in_order};
 use crate::{Error, Input, Result};
 
@@ -20,6 +20,14 @@ pub struct Evaluation {
     pub unscored: usize,
 }
 
+/// An [`Evaluation`], and what it was made of.
+pub(super) struct Comparison {
+    pub evaluation: Evaluation,
+    pub coding: Coding,
+    /// Each gold mask and its prediction, with their own scores.
+    pub pairs: Vec<([PathBuf; 2], Scores)>,
+}
+
 /// Scores every predicted mask, or those that `list` names. The gold folder may hold more, as
 /// VOC's does.
 pub fn evaluate(
@@ -28,8 +36,16 @@ pub fn evaluate(
     list: Option<&Input>,
     options: &MaskOptions,
 ) -> Result<Evaluation> {
-    let (gold, predicted) =
-        (Folder::open(gold.as_ref(), PICTURES)?, Folder::open(predicted.as_ref(), PICTURES)?);
+    Ok(compare(gold.as_ref(), predicted.as_ref(), list, options)?.evaluation)
+}
+
+pub(super) fn compare(
+    gold: &Path,
+    predicted: &Path,
+    list: Option<&Input>,
+    options: &MaskOptions,
+) -> Result<Comparison> {
+    let (gold, predicted) = (Folder::open(gold, PICTURES)?, Folder::open(predicted, PICTURES)?);
     let answers = predicted.select(list)?;
     let truth = |&answer: &&Path| {
         gold.partner(answer)?.ok_or_else(|| {
@@ -66,7 +82,7 @@ pub fn evaluate(
             .map(|()| scores)
             .map_err(|error| error.in_file(answers[place]))
     })?;
-    Ok(Evaluation {
+    let evaluation = Evaluation {
         scores: scores.iter().fold(Scores::default(), Scores::merged),
         classes: coding
             .names
@@ -76,5 +92,7 @@ pub fn evaluate(
             .collect(),
         pictures: answers.len(),
         unscored: if list.is_some() { 0 } else { gold.len().saturating_sub(answers.len()) },
-    })
+    };
+    let paths = truths.iter().zip(&answers).map(|(gold, found)| [gold, found].map(PathBuf::from));
+    Ok(Comparison { evaluation, coding, pairs: paths.zip(scores).collect() })
 }

@@ -54,6 +54,19 @@ impl Scores {
         (gold + predicted > 0).then(|| *both as f64 / (gold + predicted - both) as f64)
     }
 
+    /// The share of pixels with a wrong label; 0 if there are none.
+    pub(super) fn errors(&self) -> f64 {
+        let is_empty = self.counts.iter().all(|counts| counts[1] == 0);
+        if is_empty { 0.0 } else { 1.0 - self.accuracy() }
+    }
+
+    /// A class's gold pixels, and its precision, recall and IoU.
+    pub(super) fn of_class(&self, class: usize) -> Option<(usize, [f64; 3])> {
+        let (iou, [both, gold, predicted]) = (self.iou(class)?, self.counts[class]);
+        let [precision, recall] = [predicted, gold].map(|all| both as f64 / all.max(1) as f64);
+        Some((gold as usize, [precision, recall, iou]))
+    }
+
     /// The mean over the classes that have an [`iou`](Self::iou); 0 if there are none.
     pub fn mean_iou(&self) -> f64 {
         let all = Vec::from_iter((0..self.counts.len()).filter_map(|class| self.iou(class)));

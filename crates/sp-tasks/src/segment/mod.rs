@@ -33,6 +33,7 @@ mod model;
 mod network;
 mod overlay;
 mod picture;
+mod review;
 mod schema;
 mod scored;
 mod segmenter;
@@ -50,6 +51,7 @@ pub use self::field::Coupling;
 pub use self::format::{MaskOptions, Void};
 pub use self::metrics::Scores;
 pub use self::picture::{FeatureMap, Mask, Picture, VOID};
+pub use self::review::review;
 pub use self::scored::{Probabilities, Scored};
 pub use self::segmenter::Segmenter;
 

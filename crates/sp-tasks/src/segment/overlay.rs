@@ -1,5 +1,6 @@
 //! A mask drawn on its picture.
 
+use super::format::Coding;
 use super::{Mask, Picture, Segmenter};
 use crate::{Error, Result};
 
@@ -16,15 +17,19 @@ impl Segmenter {
     /// The picture, tinted by class and with the borders drawn. Classes keep the colours that they
     /// have in the training masks. The first of two classes, or one that is black there, stays clear.
     pub fn overlay(&self, picture: &Picture, mask: &Mask) -> Result<Picture> {
+        self.coding.overlay(picture, mask)
+    }
+}
+
+impl Coding {
+    pub(super) fn overlay(&self, picture: &Picture, mask: &Mask) -> Result<Picture> {
         if picture.size() != mask.size() {
             return Err(Error::new("the mask has another size than the picture"));
         }
-        let classes = self.classes().len();
-        let has_colours = (0..classes).any(|class| self.coding.colour(class).is_some());
+        let classes = self.names.len();
+        let has_colours = (0..classes).any(|class| self.colour(class).is_some());
         let tint = |class| {
-            self.coding
-                .colour(class)
-                .or((class > 0 || (classes > 2 && !has_colours)).then(|| hue(class)))
+            self.colour(class).or((class > 0 || (classes > 2 && !has_colours)).then(|| hue(class)))
         };
         let tints = Vec::from_iter((0..classes).map(tint));
         let (width, labels) = (mask.width, &mask.labels);

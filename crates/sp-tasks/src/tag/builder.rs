@@ -91,9 +91,14 @@ impl<'a> TaggerBuilder<'a> {
         sentences: impl Into<Source<'s>>,
         training: impl Into<Training<'t>>,
     ) -> Result<Tagger> {
-        let (training, start) = (training.into(), Instant::now());
+        self.train(sentences.into(), training.into())
+    }
+
+    // Not generic, so that the learners are compiled here and not again by every caller.
+    fn train(&self, sentences: Source, training: Training) -> Result<Tagger> {
+        let start = Instant::now();
         training.check()?;
-        let mut corpus = self.read(sentences.into(), Template::built_in, training.reporter())?;
+        let mut corpus = self.read(sentences, Template::built_in, training.reporter())?;
         let is_built_in = self.template.is_none() && corpus.extractor.template().is_some();
         let pairs = if is_built_in { self.pairs.for_built_in() } else { self.pairs };
         let (rows, opens_inside) = (pairs.arrange(&mut corpus)?, corpus.opens_inside());

@@ -7,12 +7,18 @@ use super::format::{Reader, Sentences};
 use super::{Field, Format, Scores, Sentence, Source};
 use crate::{Error, Result};
 
+/// Takes a sentence, its right labels and its predicted ones.
+type Visit<'a> = &'a mut dyn FnMut(&Sentence, &[&str], &[&str]);
+
 /// Scores `predicted`, which has the gold's format or holds labels alone, one a line.
 pub fn evaluate<'a>(
     gold: impl Into<Source<'a>>,
     predicted: impl Into<Source<'a>>,
 ) -> Result<Scores> {
-    let (gold, predicted): (Source, Source) = (gold.into(), predicted.into());
+    each_pair(gold.into(), predicted.into(), &mut |_, _, _| {})
+}
+
+pub(super) fn each_pair(gold: Source, predicted: Source, visit: Visit) -> Result<Scores> {
     let (is_guessed, is_free) = (gold.format.is_none(), predicted.format.is_none());
     let names_field = gold.field.is_some();
     let mut gold = gold.open()?;
@@ -45,9 +51,10 @@ pub fn evaluate<'a>(
         if guesses_field && other_field.is_none() {
             other_field = differing_field(gold.current(), predicted.current());
         }
-        let [gold, predicted] =
-            [&gold, &predicted].map(|side| Vec::from_iter(side.current().labels()));
-        scores.add(&gold, &predicted);
+        let right = Vec::from_iter(gold.current().labels());
+        let found = Vec::from_iter(predicted.current().labels());
+        scores.add(&right, &found);
+        visit(gold.current(), &right, &found);
     }
     if let Some(name) = other_field.filter(|_| scores.accuracy() == 1.0) {
         let error = Error::new(format!("the two files agree on upos, and differ in {name}"));
@@ -68,7 +75,11 @@ fn differing_field(gold: &Sentence, predicted: &Sentence) -> Option<&'static str
 
 /// Scores one CoNLL file whose last two columns are the gold and the prediction, as conlleval does.
 pub fn evaluate_columns<'a>(source: impl Into<Source<'a>>) -> Result<Scores> {
-    let (mut sentences, mut scores) = (source.into().open()?, Scores::default());
+    each_row(source.into(), &mut |_, _, _| {})
+}
+
+pub(super) fn each_row(source: Source, visit: Visit) -> Result<Scores> {
+    let (mut sentences, mut scores) = (source.open()?, Scores::default());
     let is_conll = sentences.reader().is_none_or(|reader| reader.layout.format == Format::Conll);
     let (mut golds, mut shares_a_label) = (HashSet::default(), false);
     let unusable = || {
@@ -85,7 +96,9 @@ pub fn evaluate_columns<'a>(source: impl Into<Source<'a>>) -> Result<Scores> {
             golds.extend(gold.iter().map(|&label| label.to_owned()));
             shares_a_label = sentence.labels().any(|label| label != "O" && golds.contains(label));
         }
-        scores.add(&gold, &Vec::from_iter(sentence.labels()));
+        let predicted = Vec::from_iter(sentence.labels());
+        scores.add(&gold, &predicted);
+        visit(sentence, &gold, &predicted);
     }
     if !shares_a_label && scores.tokens() > 0 && scores.accuracy() < 0.5 {
         return Err(sentences.in_file(unusable()));

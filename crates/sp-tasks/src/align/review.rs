@@ -1,0 +1,96 @@
+//! Scores by the length of the pairs, and the worst pairs as grids.
+
+use sp_core::Progress;
+use sp_io::counted;
+
+use super::draw::{Drawing, Svg};
+use super::evaluate::read_side_by_side;
+use super::{Aligner, GoldLinks, Link, LinkSource, Pair, Pairs, Scores};
+use crate::review::Worst;
+use crate::{Error, Exhibit, Result, Review};
+
+/// A row of the table covers so many lengths, and the last one all the rest.
+const LENGTHS: usize = 10;
+const ROWS: usize = 6;
+/// A grid shows at most so many words of each sentence.
+const DRAWN_WORDS: usize = 80;
+
+/// [`evaluate`](super::evaluate), with a review. Without `text`, its grids show the words' numbers.
+pub fn review(
+    gold: impl Into<LinkSource>,
+    predicted: impl Into<LinkSource>,
+    text: Option<&Pairs>,
+    progress: &dyn Progress,
+) -> Result<(Scores, Review)> {
+    let sentences = read_side_by_side(gold.into(), predicted.into(), progress)?;
+    let Some(text) = text else { return Ok(go_through(&sentences, None)) };
+    let fits = |((gold, links), pair): (&(GoldLinks, Vec<Link>), &Pair)| {
+        let [source, target] = extent(gold, links);
+        source <= pair.source().len() && target <= pair.target().len()
+    };
+    if text.pairs().len() != sentences.len() || !sentences.iter().zip(text.pairs()).all(fits) {
+        let error = Error::new("these are not the sentences that the links belong to");
+        return Err(error.in_file(text.name()).with_help("give the file that was aligned"));
+    }
+    Ok(go_through(&sentences, Some(text.pairs())))
+}
+
+impl Aligner {
+    /// Aligns pairs that have gold links, and scores and reviews the result.
+    pub fn review(&self, pairs: &Pairs) -> Result<(Scores, Review)> {
+        let gold = pairs.links().ok_or_else(|| Error::new("these pairs have no gold links"))?;
+        let predicted = self.align_pairs(pairs.pairs())?.into_iter();
+        let predicted = predicted.map(|links| links.iter().map(|scored| scored.link).collect());
+        Ok(go_through(&Vec::from_iter(gold.iter().cloned().zip(predicted)), Some(pairs.pairs())))
+    }
+}
+
+/// The least lengths that the two sentences can have.
+fn extent(gold: &GoldLinks, links: &[Link]) -> [usize; 2] {
+    gold.all().chain(links.iter().copied()).fold([0, 0], |[source, target], link| {
+        [source.max(link.source as usize + 1), target.max(link.target as usize + 1)]
+    })
+}
+
+fn go_through(sentences: &[(GoldLinks, Vec<Link>)], text: Option<&[Pair]>) -> (Scores, Review) {
+    let (mut scores, mut worst) = (Scores::default(), Worst::default());
+    let mut by_length = [(0, Scores::default()); ROWS];
+    for (place, (gold, links)) in sentences.iter().enumerate() {
+        let pair = text.map(|pairs| &pairs[place]);
+        let lengths = pair.map_or(extent(gold, links), |p| [p.source().len(), p.target().len()]);
+        let row = &mut by_length[(lengths[0].saturating_sub(1) / LENGTHS).min(ROWS - 1)];
+        row.0 += 1;
+        row.1.add(gold, links);
+        scores.add(gold, links);
+        let wrong = links.iter().filter(|&&link| !gold.allows(link)).count();
+        let missed = gold.sure().iter().filter(|link| !links.contains(link)).count();
+        worst.offer((wrong + missed) as f64, || {
+            let drawing = Drawing::new(&drawn(pair, lengths), links.iter().copied()).against(gold);
+            let caption =
+                format!("Pair {}: {}, {missed} missed", place + 1, counted(wrong, "wrong link"));
+            (caption, Exhibit::Svg(Svg(&[drawing]).to_string()))
+        });
+    }
+    let row = |(row, &(count, scores)): (usize, &(usize, Scores))| {
+        let last =
+            if row + 1 < ROWS { format!("to {}", (row + 1) * LENGTHS) } else { "or more".into() };
+        let shares = vec![scores.aer(), scores.precision(), scores.recall()];
+        (count > 0).then(|| (format!("{} {last}", row * LENGTHS + 1), count, shares))
+    };
+    let review = Review {
+        columns: vec!["source words", "pairs", "AER", "precision", "recall"],
+        rows: by_length.iter().enumerate().filter_map(row).collect(),
+        worst: worst.into_vec(),
+    };
+    (scores, review)
+}
+
+fn drawn(pair: Option<&Pair>, lengths: [usize; 2]) -> Pair {
+    let numbers = |length| Vec::from_iter((0..DRAWN_WORDS.min(length)).map(|k| k.to_string()));
+    let [source, target] = match pair {
+        Some(pair) => [Vec::from_iter(pair.source()), Vec::from_iter(pair.target())]
+            .map(|words| words[..words.len().min(DRAWN_WORDS)].join(" ")),
+        None => lengths.map(|length| numbers(length).join(" ")),
+    };
+    Pair::new(&source, &target)
+}
