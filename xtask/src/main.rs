@@ -1,4 +1,4 @@
-//! The project's chores: `cargo xtask fetch | repro | peers | layers`.
+//! The project's chores: `cargo xtask fetch | repro | peers | pictures | layers`.
 //!
 //! `docs/experiments.md` describes them, and how to add a data set, an experiment or a peer.
 
@@ -6,11 +6,13 @@ mod fetch;
 mod gzip;
 mod layers;
 mod peers;
+mod pictures;
 mod process;
 mod repro;
 mod table;
 mod workspace;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
@@ -38,6 +40,9 @@ enum Chore {
         /// Run small versions
         #[arg(long)]
         quick: bool,
+        /// The folder for index.html, tables.md and figures.json [default: target/xtask/repro]
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
     },
     /// Install other tools and measure them beside sp; fails if a target is missed
     Peers {
@@ -48,6 +53,8 @@ enum Chore {
         #[arg(long)]
         quick: bool,
     },
+    /// Draw the README's pictures anew
+    Pictures,
     /// Check that every crate depends only on lower layers
     Layers,
 }
@@ -72,10 +79,11 @@ fn run(chore: Chore) -> Result<()> {
             }
             Ok(())
         }
-        Chore::Repro { names, quick } => {
+        Chore::Repro { names, quick, out } => {
             let size = if quick { repro::Size::Quick } else { repro::Size::Full };
             let experiments = select(repro::EXPERIMENTS, |e| e.name, &names)?;
-            table::check(&repro::run(&workspace, &experiments, size)?)
+            let out = out.unwrap_or_else(|| workspace.cache().join("repro"));
+            repro::run(&workspace, &experiments, size, &out, names.is_empty())
         }
         Chore::Peers { names, quick } => {
             let all = if quick { peers::QUICK_COMPARISONS } else { peers::COMPARISONS };
@@ -83,6 +91,7 @@ fn run(chore: Chore) -> Result<()> {
             println!("{table}");
             table::check(&[table])
         }
+        Chore::Pictures => pictures::write(&workspace.root.join("docs/pictures")),
         Chore::Layers => layers::check(&workspace.packages),
     }
 }

@@ -13,10 +13,11 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow};
 use tempfile::TempDir;
 
 use self::manifest::Manifest;
+use crate::repro::Skipped;
 
 /// The data sets of one folder of manifests.
 pub struct Store {
@@ -68,11 +69,17 @@ impl Store {
         let upstream = self.downloads.join(name);
         if let Some(mirror) = &self.mirror {
             let original = mirror.join(name);
-            ensure!(
-                original.is_dir(),
-                "{} is not a folder\nhelp: correct SP_DATA_MIRROR, or unset it to download",
-                std::path::absolute(&original)?.display()
-            );
+            if !original.is_dir() {
+                let message = format!(
+                    "{} is not a folder\nhelp: correct SP_DATA_MIRROR, or unset it to download",
+                    std::path::absolute(&original)?.display()
+                );
+                return Err(if mirror.is_dir() {
+                    Skipped(message).into()
+                } else {
+                    anyhow!(message)
+                });
+            }
             copy_contents(&original, &staged)?;
         } else {
             let prepare = manifest.recipe.as_deref().map(prepare::recipe).transpose()?;

@@ -9,6 +9,7 @@ mod dlib;
 mod python;
 mod tag;
 mod track;
+mod threads;
 
 use std::num::NonZero;
 use std::thread::available_parallelism;
@@ -37,6 +38,7 @@ pub const COMPARISONS: &[Comparison] = &[
     Comparison { name: "ortools", run: track::beside_ortools },
     Comparison { name: "track-scale", run: track::on_a_longer_video },
     Comparison { name: "track-scores", run: track::beside_motmetrics_and_trackeval },
+    Comparison { name: "threads", run: threads::one_and_two },
 ];
 
 /// Those that have a form for a subset of their data, which checks the drivers and not our speed.

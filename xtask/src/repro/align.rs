@@ -4,13 +4,13 @@
 use std::iter::once;
 
 use anyhow::{Context, Result};
+use sp_report::Chart;
 use sp_tasks::Training;
 use sp_tasks::align::{Aligner, AlignerBuilder, FeatureGroup, Pairs, Scores, read_pairs};
-use sp_tasks::sp_learn::{Crf, Learner, Perceptron, Ssvm};
 
-use super::Size;
+use super::{Size, learners};
 use crate::table::Table;
-use crate::table::Unit::Fraction;
+use crate::table::Unit::{Fraction, Seconds};
 use crate::workspace::Workspace;
 
 /// A data set, and the test AERs that it must reach.
@@ -18,15 +18,16 @@ pub struct Set {
     pub name: &'static str,
     /// With gold links and default options.
     pub target_aer: f64,
-    /// From the corpus alone. These are eflomal's figures, which needs no links either.
-    unlabelled_aer: f64,
+    /// eflomal's, which must be reached from the corpus alone, since it needs no links either.
+    eflomal_aer: f64,
 }
 
 pub const SETS: &[Set] = &[
-    Set { name: "hansards", target_aer: 0.06, unlabelled_aer: 0.072 },
-    Set { name: "xlwa-en-it", target_aer: 0.23, unlabelled_aer: 0.286 },
-    Set { name: "xlwa-en-hu", target_aer: 0.34, unlabelled_aer: 0.437 },
+    Set { name: "hansards", target_aer: 0.06, eflomal_aer: 0.072 },
+    Set { name: "xlwa-en-it", target_aer: 0.23, eflomal_aer: 0.286 },
+    Set { name: "xlwa-en-hu", target_aer: 0.34, eflomal_aer: 0.437 },
 ];
+const EFLOMAL: &str = "eflomal 2.0.0";
 const QUICK_SET: &str = "xlwa-en-it";
 /// By how much more features may raise the AER. It is about the width of a 95% interval on a few
 /// hundred test pairs.
@@ -42,22 +43,21 @@ pub fn run(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
 pub fn each_learner(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
     let splits = read_sets(workspace, size)?;
     let mut table = Table::new(
-        "Alignment: test AER by each learner, with otherwise default options",
-        once("learner").chain(splits.iter().map(|splits| splits.set.name)),
+        "Alignment: each learner, with otherwise default options",
+        ["set and learner", "test AER", "training"],
     );
-    let learners: [(&str, Learner); 3] = [
-        ("perceptron", Perceptron::new().into()),
-        ("CRF", Crf::new().into()),
-        ("structured SVM", Ssvm::new().into()),
-    ];
-    for (name, learner) in learners {
-        eprintln!("align: {name}");
-        let aer = |splits: &Splits| {
-            let aligner = splits.builder.fit(&splits.train, learner.clone())?;
-            let limit = splits.set.target_aer + LEARNER_ALLOWANCE;
-            Ok(Fraction.of(splits.test(&aligner)?.aer()).at_most(limit))
-        };
-        table.push(name, splits.iter().map(aer).collect::<Result<Vec<_>>>()?);
+    for splits @ Splits { set, builder, train, .. } in &splits {
+        for (name, learner) in learners() {
+            eprintln!("align: {name} on {}", set.name);
+            let aligner = builder.fit(train, learner)?;
+            let aer = Fraction.of(splits.test(&aligner)?.aer());
+            let aer =
+                aer.at_most(set.target_aer + LEARNER_ALLOWANCE).beside(set.eflomal_aer, EFLOMAL);
+            table.push(
+                &format!("{}, {name}", set.name),
+                [aer, Seconds.of(aligner.summary().seconds)],
+            );
+        }
     }
     Ok(vec![table])
 }
@@ -73,21 +73,28 @@ fn features_in_turn(splits: &[Splits]) -> Result<Table> {
         once("features").chain(splits.iter().map(|splits| splits.set.name)),
     );
     let mut groups = Vec::new();
-    let mut limits = vec![f64::INFINITY; splits.len()];
+    let mut aers = vec![Vec::new(); splits.len()];
     // No set comes with a dictionary.
     for &group in FeatureGroup::ALL.iter().filter(|&&group| group != FeatureGroup::Dictionary) {
         let label = if groups.is_empty() { group.to_string() } else { format!("+ {group}") };
         eprintln!("align: {label}");
         groups.push(group);
         let mut row = Vec::new();
-        for (splits, limit) in splits.iter().zip(&mut limits) {
+        for (splits, aers) in splits.iter().zip(&mut aers) {
             let builder = splits.builder.clone().features(&groups).max_fertility(1);
             let aer = splits.score(&builder, &splits.train)?.aer();
-            row.push(Fraction.of(aer).at_most(*limit));
-            *limit = limit.min(aer + NOISE);
+            let best = aers.iter().copied().fold(f64::INFINITY, f64::min);
+            row.push(Fraction.of(aer).at_most(best + NOISE));
+            aers.push(aer);
         }
         table.push(&label, row);
     }
+    let mut chart = Chart::new("groups of features", "test AER, %");
+    for (splits, aers) in splits.iter().zip(aers) {
+        chart = chart
+            .line(splits.set.name, (1..).map(f64::from).zip(aers.iter().map(|aer| 100.0 * aer)));
+    }
+    table.plot(chart);
     Ok(table)
 }
 
@@ -103,10 +110,10 @@ fn default_options(splits: &[Splits]) -> Result<Table> {
         table.push(
             set.name,
             [
-                Fraction.of(scores.aer()).at_most(set.target_aer),
+                Fraction.of(scores.aer()).at_most(set.target_aer).beside(set.eflomal_aer, EFLOMAL),
                 Fraction.of(scores.precision()),
                 Fraction.of(scores.recall()),
-                Fraction.of(unlabelled.aer()).at_most(set.unlabelled_aer),
+                Fraction.of(unlabelled.aer()).at_most(set.eflomal_aer),
             ],
         );
     }

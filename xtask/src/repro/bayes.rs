@@ -18,6 +18,13 @@ use crate::workspace::Workspace;
 
 const ANY: f64 = f64::NEG_INFINITY;
 const MAX_SECONDS: f64 = 10.0;
+const SEARCHED: &str = "learned, full";
+/// The BIC and the test log-likelihood that the peers' hill climbing reaches there.
+const SEARCHES: [(&str, f64, f64); 3] = [
+    ("pyAgrum 3.3.1", -107151.0, -10.5361),
+    ("pgmpy", -106614.0, -10.4891),
+    ("bnlearn", -106433.0, -10.5009),
+];
 const HIDDEN_VOTES: f64 = 0.1;
 
 pub fn run(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
@@ -41,10 +48,17 @@ fn alarm(workspace: &Workspace, size: Size) -> Result<Table> {
         let Fitted { net, arcs, bic, .. } = fitted;
         let test = Data::read_for(folder.join("alarm-test.csv.gz"), net.variables(), &Silent)?;
         let test = rows::score(&net, &test, Options::new())?.log_likelihood;
+        let mut scores =
+            [Decimals(0).of(bic).at_least(least[0]), Decimals(4).of(test).at_least(least[1])];
+        for (peer, bic, test) in SEARCHES.into_iter().filter(|_| name == SEARCHED) {
+            let [ours, on_test] = scores;
+            scores = [ours.beside(bic, peer), on_test.beside(test, peer)];
+        }
+        let [ours, on_test] = scores;
         let cells = [
             Decimals(0).of(arcs as f64),
-            Decimals(0).of(bic).at_least(least[0]),
-            Decimals(4).of(test).at_least(least[1]),
+            ours,
+            on_test,
             if is_timed && size == Size::Full { seconds.at_most(MAX_SECONDS) } else { seconds },
         ];
         table.push(name, cells);
@@ -52,7 +66,7 @@ fn alarm(workspace: &Workspace, size: Size) -> Result<Table> {
     };
     let true_bic = row("true, full", "train", None, [ANY, -10.460], false)?;
     row("true, 20% missing", "train-missing", None, [ANY, -10.466], true)?;
-    row("learned, full", "train", Some(Builder::new()), [true_bic, -10.48], true)?;
+    row(SEARCHED, "train", Some(Builder::new()), [true_bic, -10.48], true)?;
     if size == Size::Full {
         row("learned, 20% missing", "train-missing", Some(Builder::new()), [ANY, -10.51], false)?;
         let bdeu = Builder::new().criterion(Criterion::Bdeu(1.0));

@@ -2,84 +2,84 @@
 
 use anyhow::Result;
 use sp_tasks::Training;
-use sp_tasks::classify::{Classifier, ClassifierBuilder, Examples, Pairs, read_examples};
+use sp_tasks::classify::{Classifier, Examples, Pairs, read_examples};
 use sp_tasks::sp_core::Silent;
-use sp_tasks::sp_learn::{Crf, Learner, Perceptron, Ssvm};
 
-use super::Size;
-use crate::table::Table;
+use super::{Size, learners};
 use crate::table::Unit::{Fraction, Seconds};
+use crate::table::{Figure, Table};
 use crate::workspace::Workspace;
 
 const DIGITS_TARGET: f64 = 0.89;
 const SCENE_TARGET: f64 = 0.65;
+/// In the order of [`learners`], then naive Bayes: with default options, on the raw features or the
+/// standardised ones, whichever scores higher.
+const DIGITS_PEERS: [(f64, &str); 4] = [
+    (0.9062, "scikit-learn 1.9.1, Perceptron"),
+    (0.9263, "scikit-learn 1.9.1, LogisticRegression"),
+    (0.8995, "scikit-learn 1.9.1, LinearSVC"),
+    (0.8174, "scikit-learn 1.9.1, GaussianNB"),
+];
 
 pub fn run(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
     let builder = Classifier::builder();
-    let mut digits = Trials::new(workspace, "digits", "libsvm", "one of ten classes")?;
-    let learners = [
-        ("crf", Learner::from(Crf::new())),
-        ("ssvm", Ssvm::new().into()),
-        ("perceptron", Perceptron::new().into()),
-    ];
-    for (name, learner) in learners.clone() {
-        digits.fit(name, builder, learner, DIGITS_TARGET)?;
+    let (train, mut digits) = Trials::new(workspace, "digits", "libsvm", "one of ten classes")?;
+    for ((name, learner), (value, peer)) in learners().into_iter().zip(DIGITS_PEERS) {
+        let judge = |accuracy: Figure| accuracy.at_least(DIGITS_TARGET).beside(value, peer);
+        digits.add(name, &builder.fit(&train, learner)?, judge)?;
     }
-    digits.add("naive-bayes", &builder.fit_naive_bayes(&digits.train, &Silent)?, 0.0)?;
+    let (bayes, [.., (value, peer)]) = (builder.fit_naive_bayes(&train, &Silent)?, DIGITS_PEERS);
+    digits.add("naive Bayes", &bayes, |accuracy| accuracy.beside(value, peer))?;
 
-    let mut scene = Trials::new(workspace, "scene", "libsvm.gz", "a set of six labels")?;
-    scene.fit("default: crf, all pairs", builder, Training::new(), SCENE_TARGET)?;
+    let (train, mut scene) = Trials::new(workspace, "scene", "libsvm.gz", "a set of six labels")?;
+    let default = builder.fit(&train, Training::new())?;
+    scene.add("default: CRF, all pairs", &default, |accuracy| accuracy.at_least(SCENE_TARGET))?;
     if size == Size::Full {
-        scene.fit("--allow-empty", builder.allow_empty(true), Training::new(), 0.0)?;
-        scene.fit("--pairs tree", builder.pairs(Pairs::Tree), Training::new(), 0.0)?;
-        scene.fit("--pairs none", builder.pairs(Pairs::None), Training::new(), 0.0)?;
-        for (name, learner) in learners.into_iter().skip(1) {
-            scene.fit(name, builder, learner, 0.0)?;
+        let mut add = |name, classifier| scene.add(name, &classifier, |accuracy| accuracy);
+        add("--allow-empty", builder.allow_empty(true).fit(&train, Training::new())?)?;
+        add("--pairs tree", builder.pairs(Pairs::Tree).fit(&train, Training::new())?)?;
+        add("--pairs none", builder.pairs(Pairs::None).fit(&train, Training::new())?)?;
+        for (name, learner) in learners().into_iter().filter(|(name, _)| *name != "CRF") {
+            add(name, builder.fit(&train, learner)?)?;
         }
-        scene.add("naive-bayes", &builder.fit_naive_bayes(&scene.train, &Silent)?, 0.0)?;
+        add("naive Bayes", builder.fit_naive_bayes(&train, &Silent)?)?;
     }
     Ok(vec![digits.table, scene.table])
 }
 
-/// A data set, and the results on it so far.
+/// A data set's test rows, and the results on them so far.
 struct Trials {
-    train: Examples,
     test: Examples,
     table: Table,
 }
 
 impl Trials {
-    fn new(workspace: &Workspace, set: &str, ending: &str, about: &str) -> Result<Self> {
+    /// Also gives the training rows.
+    fn new(
+        workspace: &Workspace,
+        set: &str,
+        ending: &str,
+        about: &str,
+    ) -> Result<(Examples, Self)> {
+        eprintln!("classify: {set}");
         let folder = workspace.datasets().fetch(set)?;
         let train = read_examples(folder.join(format!("train.{ending}")))?;
         let test = train.read_alike(folder.join(format!("test.{ending}")))?;
         let header = ["model", "test rows wholly right", "macro-F1", "training"];
-        Ok(Self {
-            train,
-            test,
-            table: Table::new(&format!("Classification: {set}, {about}"), header),
-        })
+        let table = Table::new(&format!("Classification: {set}, {about}"), header);
+        Ok((train, Self { test, table }))
     }
 
-    fn fit<'a>(
+    fn add(
         &mut self,
         name: &str,
-        builder: ClassifierBuilder,
-        training: impl Into<Training<'a>>,
-        target: f64,
+        classifier: &Classifier,
+        judge: impl Fn(Figure) -> Figure,
     ) -> Result<()> {
-        eprintln!("classify: {name}");
-        self.add(name, &builder.fit(&self.train, training)?, target)
-    }
-
-    fn add(&mut self, name: &str, classifier: &Classifier, target: f64) -> Result<()> {
         let scores = classifier.score(&self.test)?;
-        let accuracy = Fraction.of(scores.accuracy());
-        let accuracy = if target > 0.0 { accuracy.at_least(target) } else { accuracy };
-        self.table.push(
-            name,
-            [accuracy, Fraction.of(scores.macro_f1()), Seconds.of(classifier.summary().seconds)],
-        );
+        let (accuracy, seconds) = (Fraction.of(scores.accuracy()), classifier.summary().seconds);
+        self.table
+            .push(name, [judge(accuracy), Fraction.of(scores.macro_f1()), Seconds.of(seconds)]);
         Ok(())
     }
 }

@@ -16,6 +16,8 @@ use crate::table::Unit::{Decimals, Seconds};
 use crate::workspace::Workspace;
 
 const MISSING: f64 = 0.2;
+/// The test log-likelihood of all pairs without a penalty, fitted by enumerating the 2¹⁶ states.
+const EXACT_OPTIMUM: f64 = -6.028409;
 
 pub fn run(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
     let [full, test] = nltcs(workspace)?;
@@ -37,9 +39,14 @@ pub fn run(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
         let fitted = builder.fit(data, &Silent)?;
         ensure!(fitted.summary.converged, "{name}: L-BFGS fell short");
         let score = rows::score(&fitted.net, &test, Options::new())?.log_likelihood;
+        let score = Decimals(4).of(score).at_least(*least);
         let cells = [
             Decimals(0).of(fitted.summary.weights as f64),
-            Decimals(4).of(score).at_least(*least),
+            if *name == cases[0].0 {
+                score.beside(EXACT_OPTIMUM, "a sum over all states")
+            } else {
+                score
+            },
             Seconds.of(fitted.summary.seconds),
         ];
         table.push(name, cells);

@@ -1,92 +1,17 @@
-//! Tables of measured figures, printed as Markdown. A figure may carry the range it must lie in.
+//! Tables of measured figures, with their plots and pictures. They print as Markdown.
+
+mod figure;
+mod publish;
 
 use std::fmt;
-use std::ops::RangeInclusive;
 
 use anyhow::{Result, ensure};
 use comfy_table::presets::ASCII_MARKDOWN;
+use sp_report::Chart;
+use sp_tasks::Exhibit;
 
-#[derive(Clone, Copy)]
-pub enum Unit {
-    /// Between 0 and 1, shown in per cent.
-    Fraction,
-    Seconds,
-    Bytes,
-    Ratio,
-    /// For errors of rounding.
-    Scientific,
-    /// A plain number, with so many digits after the point.
-    Decimals(usize),
-}
-
-impl Unit {
-    fn show(self, value: f64) -> String {
-        match self {
-            Self::Fraction => format!("{:.2}%", 100.0 * value),
-            Self::Seconds if value < 1e-3 => format!("{:.1} µs", 1e6 * value),
-            Self::Seconds if value < 1.0 => format!("{:.1} ms", 1e3 * value),
-            Self::Seconds => format!("{value:.1} s"),
-            Self::Bytes => format!("{:.0} MB", value / 1e6),
-            Self::Ratio => format!("{value:.2}×"),
-            Self::Scientific => format!("{value:.0e}"),
-            Self::Decimals(digits) => format!("{value:.digits$}"),
-        }
-    }
-
-    /// A figure in this unit, with no range yet.
-    pub fn of(self, value: f64) -> Figure {
-        Figure { value, unit: self, range: f64::NEG_INFINITY..=f64::INFINITY }
-    }
-}
-
-#[derive(Clone)]
-pub struct Figure {
-    pub value: f64,
-    unit: Unit,
-    range: RangeInclusive<f64>,
-}
-
-impl Figure {
-    pub fn within(self, range: RangeInclusive<f64>) -> Self {
-        Self { range, ..self }
-    }
-
-    pub fn at_most(self, limit: f64) -> Self {
-        self.within(f64::NEG_INFINITY..=limit)
-    }
-
-    pub fn at_least(self, limit: f64) -> Self {
-        self.within(limit..=f64::INFINITY)
-    }
-
-    /// Within `share` of the positive `target`, on either side.
-    pub fn near(self, target: f64, share: f64) -> Self {
-        self.within(target * (1.0 - share)..=target * (1.0 + share))
-    }
-
-    /// NaN lies in no range, not even the unbounded one.
-    fn missed(&self) -> bool {
-        !self.range.contains(&self.value)
-    }
-}
-
-impl fmt::Display for Figure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let show = |bound: &f64| bound.is_finite().then(|| self.unit.show(*bound));
-        let range = match (show(self.range.start()), show(self.range.end())) {
-            (None, None) => String::new(),
-            (Some(low), None) => format!(" (≥ {low})"),
-            (None, Some(high)) => format!(" (≤ {high})"),
-            (Some(low), Some(high)) => format!(" ({low} to {high})"),
-        };
-        write!(
-            f,
-            "{}{range}{}",
-            self.unit.show(self.value),
-            if self.missed() { " MISSED" } else { "" }
-        )
-    }
-}
+pub use self::figure::{Figure, Unit};
+pub use self::publish::publish;
 
 pub enum Cell {
     Text(String),
@@ -118,6 +43,8 @@ pub struct Table {
     title: String,
     header: Vec<String>,
     rows: Vec<(String, Vec<Cell>)>,
+    charts: Vec<Chart>,
+    exhibits: Vec<(String, Exhibit)>,
 }
 
 impl Table {
@@ -127,6 +54,8 @@ impl Table {
             title: title.to_string(),
             header: header.into_iter().map(String::from).collect(),
             rows: Vec::new(),
+            charts: Vec::new(),
+            exhibits: Vec::new(),
         }
     }
 
@@ -134,6 +63,16 @@ impl Table {
         let cells: Vec<Cell> = cells.into_iter().map(Into::into).collect();
         assert_eq!(1 + cells.len(), self.header.len(), "the row `{label}` does not fit the header");
         self.rows.push((label.to_string(), cells));
+    }
+
+    /// Adds a plot, which the page shows beneath the table.
+    pub fn plot(&mut self, chart: Chart) {
+        self.charts.push(chart);
+    }
+
+    /// The same for a drawing or for pictures.
+    pub fn exhibit(&mut self, caption: &str, exhibit: Exhibit) {
+        self.exhibits.push((caption.to_owned(), exhibit));
     }
 
     fn misses(&self) -> impl Iterator<Item = String> {
@@ -168,14 +107,17 @@ pub fn check(tables: &[Table]) -> Result<()> {
 mod tests {
     use super::*;
 
-    fn table(error: f64, speed: f64) -> Table {
+    pub fn table(error: f64, speed: f64) -> Table {
         let mut table = Table::new("Results", ["check", "error", "speed", "cost"]);
         let (error, speed) = (Unit::Fraction.of(error), Unit::Ratio.of(speed));
         table.push(
             "small",
             [error.clone().at_most(0.06), speed.clone().at_least(4.0), Unit::Seconds.of(2.6e-5)],
         );
-        table.push("large", [error.within(0.01..=0.1), speed, Unit::Bytes.of(2.5e8)]);
+        table.push(
+            "large",
+            [error.within(0.01..=0.1), speed.beside(1.0, "a peer"), Unit::Bytes.of(2.5e8)],
+        );
         table
     }
 
@@ -187,7 +129,7 @@ mod tests {
         | check | error                   | speed                  | cost    |
         |-------|-------------------------|------------------------|---------|
         | small | 5.70% (≤ 6.00%)         | 3.00× (≥ 4.00×) MISSED | 26.0 µs |
-        | large | 5.70% (1.00% to 10.00%) | 3.00×                  | 250 MB  |
+        | large | 5.70% (1.00% to 10.00%) | 3.00× (a peer: 1.00×)  | 250 MB  |
         ");
     }
 
@@ -206,7 +148,7 @@ mod tests {
         small, error: 6.10% (≤ 6.00%) MISSED
         small, speed: NaN× (≥ 4.00×) MISSED
         large, error: 0.00% (1.00% to 10.00%) MISSED
-        large, speed: NaN× MISSED
+        large, speed: NaN× (a peer: 1.00×) MISSED
         ");
     }
 }
