@@ -110,6 +110,10 @@ impl Query<'_> {
 
     /// Each variable's marginal over the states that it has in `problem`.
     fn solve(&self, problem: &Problem) -> Result<Answer<Vec<Vec<f64>>>> {
+        let exact = problem.inference.variable_marginals(&problem.scores, &mut Default::default());
+        if let Some(marginals) = self.explain(exact)? {
+            return Ok(problem.answer(marginals, Method::JunctionTree));
+        }
         let approximation =
             if self.fallback == Fallback::Gibbs { Method::Gibbs } else { Method::Propagation };
         let expected = self.expected(problem, approximation)?;

@@ -1,5 +1,7 @@
 //! What is left of a net once evidence is absorbed and barren variables are pruned.
 
+use std::borrow::Cow;
+
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
 use sp_core::Sample;
@@ -14,13 +16,13 @@ use crate::net::listed;
 const BATCH_CELLS: usize = 1 << 23;
 
 /// Variables keep their positions: an observed or pruned one has a single state here.
-pub(super) struct Problem {
+pub(super) struct Problem<'a> {
     pub inference: Inference,
-    pub scores: Vec<f64>,
+    pub scores: Cow<'a, [f64]>,
     pub kept: Vec<bool>,
 }
 
-impl Problem {
+impl Problem<'_> {
     pub fn answer<T>(&self, value: T, method: Method) -> Answer<T> {
         Answer { value, method, memory: self.inference.memory() }
     }
@@ -43,9 +45,13 @@ impl Query<'_> {
     }
 
     /// `joint` adds a last factor that changes nothing, for the sake of its marginal.
-    pub(super) fn problem(&self, kept: Vec<bool>, joint: Option<Vec<u32>>) -> Result<Problem> {
+    pub(super) fn problem(&self, kept: Vec<bool>, joint: Option<Vec<u32>>) -> Result<Problem<'_>> {
         let (graph, all_scores) = (self.net.graph(), self.net.scores());
         let is_free = |variable: usize| kept[variable] && self.evidence[variable] == UNKNOWN;
+        if joint.is_none() && (0..kept.len()).all(is_free) {
+            let inference = Inference::new(graph.clone(), self.max_memory)?;
+            return Ok(Problem { inference, scores: all_scores.into(), kept });
+        }
         let states =
             graph.states().iter().enumerate().map(|(v, &count)| if is_free(v) { count } else { 1 });
         let (mut scopes, mut scores) = (Vec::new(), Vec::new());
@@ -62,7 +68,11 @@ impl Query<'_> {
         scopes.extend(joint);
         let graph = FactorGraph::new(states.collect(), scopes)?;
         scores.resize(graph.num_parts(), 0.0);
-        Ok(Problem { inference: Inference::new(graph, self.max_memory)?, scores, kept })
+        Ok(Problem {
+            inference: Inference::new(graph, self.max_memory)?,
+            scores: scores.into(),
+            kept,
+        })
     }
 
     /// The junction tree if it fits, and else `approximation` if that is allowed.

@@ -85,6 +85,18 @@ impl Inference {
         }
     }
 
+    /// The probabilities of each variable's states, which cost less than those of all parts.
+    /// `None` if the junction tree does not fit.
+    pub fn variable_marginals(
+        &self,
+        scores: &[f64],
+        workspace: &mut InferenceWorkspace,
+    ) -> Result<Option<Vec<Vec<f64>>>> {
+        let Some(tree) = self.checked_tree(scores)? else { return Ok(None) };
+        tree.sum(&self.graph, scores, &mut workspace.0)?;
+        Ok(Some(tree.variable_marginals(&self.graph, &mut workspace.0)))
+    }
+
     fn checked_tree(&self, scores: &[f64]) -> Result<Option<&Tree>> {
         check(scores, self.num_parts())?;
         Ok(self.compiled().tree.as_ref())

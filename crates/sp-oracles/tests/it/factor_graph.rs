@@ -90,6 +90,15 @@ fn tables_of_many_blocks_match_brute_force() {
                     .iter()
                     .zip(expected)
                     .for_each(|(&found, expected)| assert_close(found, expected));
+
+                let found = inference.variable_marginals(&scores, &mut workspace).unwrap().unwrap();
+                let mut expected = Vec::from_iter(found.iter().map(|own| vec![0.0; own.len()]));
+                for y in &outputs {
+                    let p = (inference.score(&scores, y) - log_z).exp();
+                    expected.iter_mut().zip(y).for_each(|(own, &state)| own[state as usize] += p);
+                }
+                let pairs = found.concat().into_iter().zip(expected.concat());
+                pairs.for_each(|(found, expected)| assert_close(found, expected));
             }
         }
     }

@@ -6,6 +6,7 @@
 
 mod blocks;
 mod kernels;
+mod marginals;
 mod passes;
 
 use std::cmp::Reverse;

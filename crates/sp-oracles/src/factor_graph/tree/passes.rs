@@ -1,4 +1,4 @@
-//! The pass towards the roots, which gives Z or the best score, and the passes back.
+//! The pass towards the roots, which gives Z or the best score, and tracing an output back.
 //!
 //! Sums run on rescaled probabilities, while each table's least positive entry proves that no
 //! product underflows. Otherwise they start again on logarithms, which is about three times slower.
@@ -20,13 +20,13 @@ const MODERATE: std::ops::Range<f64> = 1e-15..1e15;
 
 #[derive(Debug, Default)]
 pub(in crate::factor_graph) struct Buffers {
-    values: Vec<f64>,
-    scratch: Vec<f64>,
-    block: Vec<f64>,
+    pub(super) values: Vec<f64>,
+    pub(super) scratch: Vec<f64>,
+    pub(super) block: Vec<f64>,
     /// Each table's least positive entry, and the factor by which it was rescaled.
     least: Vec<f64>,
-    scales: Vec<f64>,
-    in_logs: bool,
+    pub(super) scales: Vec<f64>,
+    pub(super) in_logs: bool,
 }
 
 impl Tree {
@@ -62,54 +62,6 @@ impl Tree {
             draw(weights, uniform() * weights.iter().sum::<f64>())
         });
         y
-    }
-
-    /// Each message is overwritten by its marginal divided by its value. The step that made it
-    /// multiplies its operands by that, which gives its own clique's marginal.
-    pub fn marginals(&self, graph: &FactorGraph, buffers: &mut Buffers, expected: &mut [f64]) {
-        let Buffers { values, scratch, block, scales, in_logs, .. } = buffers;
-        let (plan, in_logs) = (&self.plan, *in_logs);
-        let mut settle = |table: usize, marginal: &mut [f64], values: &mut [f64]| {
-            let values = &mut values[plan.tables[table].entries.clone()];
-            if table > plan.factor_axes.len() && in_logs {
-                take_logs(marginal);
-                Map::Same
-                    .spread(marginal, values, |value, log| larger(f64::NEG_INFINITY, log - value));
-            } else if table > plan.factor_axes.len() {
-                let scale = scales[table];
-                // Where the value is zero, so is the marginal.
-                Map::Same.spread(marginal, values, |value, p| {
-                    p * scale / larger(value, f64::MIN_POSITIVE)
-                });
-            } else if table != UNIT {
-                let mut marginal = marginal.iter();
-                walk(&plan.factor_axes[table - 1], graph.table(table - 1).start, &mut |part| {
-                    expected[part] = marginal.next().copied().unwrap_or_default();
-                });
-            }
-        };
-        plan.roots.iter().for_each(|&root| settle(root, &mut [1.0], values));
-        for (step, blocks) in plan.steps.iter().zip(&self.blocks).rev() {
-            let [a, b, ratio] =
-                step.tables.map(|table| &values[plan.tables[table].entries.clone()]);
-            let both = &mut scratch[..a.len() + b.len()];
-            both.fill(0.0);
-            let (a_marginal, b_marginal) = both.split_at_mut(a.len());
-            let (block, maps) = (&mut block[..blocks.entries], &blocks.maps);
-            blocks.for_each(|at| {
-                multiply(blocks, [a, b], at, block, in_logs);
-                if in_logs {
-                    maps[2].spread(&ratio[at[2]..], block, f64::add);
-                    exponentiate(block);
-                } else {
-                    maps[2].spread(&ratio[at[2]..], block, f64::mul);
-                }
-                maps[0].collect(block, &mut a_marginal[at[0]..], f64::add);
-                maps[1].collect(block, &mut b_marginal[at[1]..], f64::add);
-            });
-            settle(step.tables[0], a_marginal, values);
-            settle(step.tables[1], b_marginal, values);
-        }
     }
 
     /// Copies in each factor's scores less their greatest, and returns the sum of those.
@@ -253,7 +205,7 @@ impl Tree {
     }
 }
 
-fn multiply(
+pub(super) fn multiply(
     blocks: &Blocks,
     [a, b]: [&[f64]; 2],
     at: [usize; 3],
