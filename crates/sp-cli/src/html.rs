@@ -117,6 +117,7 @@ impl Reviewed {
                 Exhibit::Svg(svg) => page.drawing(caption, svg),
                 Exhibit::Pictures(pictures) => page.pictures(caption, pictures),
                 Exhibit::Labels(items) => page.labels(caption, items),
+                Exhibit::Facts(facts) => page.card(caption, facts),
                 _ => page.text(caption),
             }
         }

@@ -58,9 +58,7 @@ impl Page {
 
     /// Names and values, as a list.
     pub fn facts(&mut self, facts: &[(String, String)]) {
-        self.blocks.push(html! { dl { @for (name, value) in facts {
-            dt { (visible(name)) } dd { bdi { (visible(value)) } }
-        }}});
+        self.blocks.push(list(facts));
     }
 
     /// A table, with a name for each column.
@@ -120,6 +118,11 @@ impl Page {
         );
     }
 
+    /// Names and values under a caption.
+    pub fn card(&mut self, caption: &str, facts: &[(String, String)]) {
+        self.case(caption, list(facts));
+    }
+
     /// Items, each given as its text, its right label and its predicted one.
     pub fn labels(&mut self, caption: &str, items: &[[String; 3]]) {
         self.case(
@@ -159,6 +162,12 @@ impl Page {
         out.write_all(self.to_html().as_bytes())?;
         out.commit()
     }
+}
+
+fn list(facts: &[(String, String)]) -> Markup {
+    html! { dl { @for (name, value) in facts {
+        dt { (visible(name)) } dd { bdi { (visible(value)) } }
+    }}}
 }
 
 fn percent(share: f64) -> String {

@@ -25,6 +25,8 @@ pub enum Exhibit {
     Pictures(Vec<(&'static str, Vec<u8>)>),
     /// Each item's text, its right label and its predicted one.
     Labels(Vec<[String; 3]>),
+    /// Names and values.
+    Facts(Vec<(String, String)>),
 }
 
 /// The worst of the examples that it is offered. Of equals, the earlier stays.

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use sp_io::{Input, Result, visible};
 use sp_tasks::custom::{Task, evaluate};
 
+use crate::html::{ReportOption, Reviewed};
 use crate::options::{OutOption, TextOptions, count};
 use crate::progress::Bar;
 use crate::report;
@@ -24,15 +25,18 @@ pub struct Eval {
     #[command(flatten)]
     text: TextOptions,
     #[command(flatten)]
+    report: ReportOption,
+    #[command(flatten)]
     out: OutOption,
 }
 
 impl Eval {
     pub fn run<T: Task>(self) -> Result<()> {
-        let mut out = self.out.create([&self.gold, &self.predicted])?;
+        let mut out = self.report.beside(&self.out, [&self.gold, &self.predicted])?;
         let gold = Input::from(&self.gold).encoding(self.text.encoding);
         // `predict` writes UTF-8, whatever it read.
         let scores = evaluate::<T>(gold, &self.predicted, &Bar::warnings_only())?;
+        self.report.scores(&self.predicted, &Reviewed::new(&scores.figures(), scores.review()))?;
         let worst = scores.worst(self.worst.unwrap_or(0));
         if self.json && self.worst.is_some() {
             let mut all = Value::from_iter(scores.figures());

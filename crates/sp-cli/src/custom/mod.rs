@@ -45,8 +45,11 @@ impl<K: Kind> Command<K> {
 }
 
 pub fn describe<K: Kind>(file: &ModelFile) -> Result<Contents> {
-    let predictor = Predictor::<K::Task>::from_model_file(file)?;
-    Ok(Contents { settings: predictor.describe(), weights: predictor.named_weights() })
+    Ok(contents(&Predictor::<K::Task>::from_model_file(file)?))
+}
+
+fn contents(predictor: &Predictor<impl Task>) -> Contents {
+    Contents { settings: predictor.describe(), weights: predictor.named_weights() }
 }
 
 /// Says on standard error which oracles were chosen, where there was a choice.

@@ -4,8 +4,9 @@ use clap::Args;
 use sp_io::Input;
 use sp_tasks::custom::{Examples, Predictor};
 
-use super::{Kind, name_oracles};
+use super::{Kind, contents, name_oracles};
 use crate::Failure;
+use crate::html::Reviewed;
 use crate::options::TextOptions;
 use crate::training::{TrainOptions, set};
 
@@ -41,6 +42,13 @@ impl<K: Kind> Train<K> {
         let builder = set(self.own.apply(builder), dev.as_ref(), |builder, dev| builder.dev(dev));
         let predictor = builder.fit(&examples, session.training())?;
         predictor.save(&self.options.model)?;
+        let review = || {
+            let scores = predictor.score(dev.as_ref().unwrap_or(&examples))?;
+            Ok(Some(
+                Reviewed::new(&scores.figures(), scores.review()).after_training(dev.is_some()),
+            ))
+        };
+        session.report(predictor.summary(), || contents(&predictor), review)?;
         session.finish(&predictor.describe(), predictor.summary())?;
         if self.options.json {
             name_oracles::<K>(predictor.oracles());

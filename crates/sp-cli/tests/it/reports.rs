@@ -68,6 +68,18 @@ fn rows_with_one_mistake_stand_together() {
 }
 
 #[test]
+fn own_problems_are_named_by_line_and_id() {
+    let sp = Sandbox::new();
+    let graph =
+        format!(r#"{{"nodes": [[0], [1]], "edges": [[0, 1]], "labels": ["b", "{MARKUP}"]}}"#);
+    sp.write("graphs", graph);
+    page(&sp, "graph train graphs --lambda 0.01 --model m", &["nodes", ESCAPED]);
+    sp.write("gold", "{\"links\": []}\n{\"id\": \"x\", \"links\": [[0, 0], [1, 1]]}");
+    sp.write("found", "{\"links\": []}\n{\"links\": [[0, 0]]}");
+    page(&sp, "match eval gold found", &["Line 2, x", "1 of 2", "up to 2", "50.0%"]);
+}
+
+#[test]
 fn nets_are_drawn() {
     let sp = Sandbox::new();
     sp.write("rows", format!("{MARKUP},b\n{}y,{MARKUP}\ny,\n", "n,n\ny,y\n".repeat(20)));

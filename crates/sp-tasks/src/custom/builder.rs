@@ -109,7 +109,11 @@ impl<'a, T: Task> PredictorBuilder<'a, T> {
         examples: &Examples<T>,
         training: impl Into<Training<'t>>,
     ) -> Result<Predictor<T>> {
-        let (training, start) = (training.into(), Instant::now());
+        T::train(self, examples, training.into())
+    }
+
+    pub(super) fn train(&self, examples: &Examples<T>, training: Training) -> Result<Predictor<T>> {
+        let start = Instant::now();
         training.check()?;
         let space = self.space(examples, training.reporter())?;
         let is_batch =

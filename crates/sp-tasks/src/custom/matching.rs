@@ -14,6 +14,8 @@ use super::oracle::{Oracle, Purpose, Solver};
 use super::space::Space;
 use super::task::{FROM_ZERO, Parts, check_length, renumber};
 use super::{Features, Task};
+use crate::Training;
+use crate::custom::{Examples, Predictor, PredictorBuilder};
 
 type Pair = (usize, usize);
 
@@ -118,6 +120,14 @@ impl Task for Match {
     const ANSWER: &'static str = "links";
     type Gold = Vec<Pair>;
     type Solver = FertileMatching;
+
+    fn train(
+        builder: &PredictorBuilder<Self>,
+        examples: &Examples<Self>,
+        training: Training,
+    ) -> Result<Predictor<Self>> {
+        builder.train(examples, training)
+    }
 
     fn parse(object: &Object) -> Result<Self> {
         let (rows, columns) =

@@ -57,7 +57,7 @@ impl ExampleScore {
 
 /// For each label: how often the gold has it, the prediction has it, and both have it.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct ByLabel(BTreeMap<String, [f64; 3]>);
+pub struct ByLabel(pub(super) BTreeMap<String, [f64; 3]>);
 
 impl ByLabel {
     pub fn add(&mut self, gold: &str, predicted: Option<&str>) {
@@ -72,7 +72,7 @@ impl ByLabel {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Scores {
     examples: Vec<ExampleScore>,
-    by_label: ByLabel,
+    pub(super) by_label: ByLabel,
 }
 
 impl Scores {

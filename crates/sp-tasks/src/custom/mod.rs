@@ -27,6 +27,7 @@ mod model;
 mod oracle;
 mod planted;
 mod predictor;
+mod review;
 mod schema;
 mod space;
 mod stream;

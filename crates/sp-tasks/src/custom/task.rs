@@ -4,13 +4,14 @@ use serde_json::Value;
 use sp_core::{Mark, Structure};
 use sp_io::{Error, Result, counted};
 
-use super::Features;
 use super::builder::Settings;
 use super::format::Object;
 use super::metrics::{ByLabel, ExampleScore};
 use super::model::{Instance, Priced};
 use super::oracle::{Purpose, Solver};
 use super::space::Space;
+use super::{Examples, Features, Predictor, PredictorBuilder};
+use crate::Training;
 
 const MAX_LOSS_WEIGHT: f64 = 1e9;
 
@@ -37,6 +38,14 @@ pub trait Task: Sized + Send + Sync {
     type Gold: From<Self::Answer> + Send + Sync;
     #[doc(hidden)]
     type Solver: Solver;
+
+    /// Each kind has its own, so that the learners are compiled here and not by every caller.
+    #[doc(hidden)]
+    fn train(
+        builder: &PredictorBuilder<Self>,
+        examples: &Examples<Self>,
+        training: Training,
+    ) -> Result<Predictor<Self>>;
 
     /// The needed keys are there.
     #[doc(hidden)]

@@ -8,6 +8,7 @@ use sp_oracles::petgraph::graph::DiGraph;
 
 use super::Flow;
 use super::noisy::NoisyNetwork;
+use crate::Training;
 use crate::custom::builder::Settings;
 use crate::custom::format::{Object, values};
 use crate::custom::metrics::{ByLabel, ExampleScore};
@@ -15,6 +16,7 @@ use crate::custom::model::{Instance, Priced};
 use crate::custom::oracle::Purpose;
 use crate::custom::space::Space;
 use crate::custom::task::{Parts, Task, check_length, renumber};
+use crate::custom::{Examples, Predictor, PredictorBuilder};
 
 impl Flow {
     fn network(&self) -> Result<Network> {
@@ -53,6 +55,14 @@ impl Task for Flow {
     const ANSWER: &'static str = "flow";
     type Gold = Vec<u64>;
     type Solver = NoisyNetwork;
+
+    fn train(
+        builder: &PredictorBuilder<Self>,
+        examples: &Examples<Self>,
+        training: Training,
+    ) -> Result<Predictor<Self>> {
+        builder.train(examples, training)
+    }
 
     fn parse(object: &Object) -> Result<Self> {
         let (source, sink) = object.whole("source")?.zip(object.whole("sink")?).unwrap_or_default();

@@ -8,6 +8,7 @@ use sp_io::{Error, Result, quoted};
 
 use super::field::Field;
 use super::{Edges, Graph, Labels};
+use crate::Training;
 use crate::custom::builder::Settings;
 use crate::custom::features::Encoder;
 use crate::custom::format::{Object, values};
@@ -16,6 +17,7 @@ use crate::custom::model::{Instance, Priced};
 use crate::custom::oracle::Purpose;
 use crate::custom::space::Space;
 use crate::custom::task::{Parts, Task, check_length};
+use crate::custom::{Examples, Predictor, PredictorBuilder};
 
 /// An edge keeps a score for each pair of labels.
 const MAX_LABELS: usize = 2_000;
@@ -42,6 +44,14 @@ impl Task for Graph {
     const ANSWER: &'static str = "labels";
     type Gold = Labels;
     type Solver = Field;
+
+    fn train(
+        builder: &PredictorBuilder<Self>,
+        examples: &Examples<Self>,
+        training: Training,
+    ) -> Result<Predictor<Self>> {
+        builder.train(examples, training)
+    }
 
     fn parse(object: &Object) -> Result<Self> {
         let (nodes, edges) =

@@ -1,0 +1,53 @@
+//! Scores by label or by the size of the problems, and the worst problems.
+
+use std::collections::BTreeMap;
+
+use super::{ExampleScore, Scores};
+use crate::review::Worst;
+use crate::{Exhibit, Review};
+
+impl Scores {
+    /// A closer look. Only the user knows how to draw these problems, so the worst are just named.
+    pub fn review(&self) -> Review {
+        let mut worst = Worst::default();
+        for one in self.examples() {
+            worst.offer(one.loss, || {
+                let id = one.id.as_ref().map_or(String::new(), |id| format!(", {id}"));
+                let facts = [
+                    ("loss", format!("{:.2}", one.loss)),
+                    ("wrong items", format!("{} of {}", one.items - one.right_items, one.items)),
+                    ("missed", (one.gold - one.shared).to_string()),
+                    ("not in the gold", (one.predicted - one.shared).to_string()),
+                ];
+                let facts = facts.map(|(name, value)| (name.to_owned(), value));
+                (format!("Line {}{id}", one.line), Exhibit::Facts(facts.into()))
+            });
+        }
+        let (names, rows) = match &self.by_label.0 {
+            labels if labels.is_empty() => (["items in a problem", "in the gold"], self.by_size()),
+            labels => (
+                ["label", "nodes"],
+                labels.iter().map(|(name, &counts)| row(name.clone(), counts)).collect(),
+            ),
+        };
+        Review {
+            columns: [&names[..], &["precision", "recall", "F1"]].concat(),
+            rows,
+            worst: worst.into_vec(),
+        }
+    }
+
+    fn by_size(&self) -> Vec<(String, usize, Vec<f64>)> {
+        let mut sizes = BTreeMap::<usize, [f64; 3]>::new();
+        for &ExampleScore { items, gold, predicted, shared, .. } in self.examples() {
+            let sums = sizes.entry(items.next_power_of_two()).or_default();
+            *sums = [sums[0] + gold, sums[1] + predicted, sums[2] + shared];
+        }
+        sizes.into_iter().map(|(most, counts)| row(format!("up to {most}"), counts)).collect()
+    }
+}
+
+fn row(name: String, [gold, predicted, both]: [f64; 3]) -> (String, usize, Vec<f64>) {
+    let share = |whole: f64| if whole > 0.0 { both / whole } else { 1.0 };
+    (name, gold as usize, [predicted, gold, (gold + predicted) / 2.0].map(share).into())
+}
