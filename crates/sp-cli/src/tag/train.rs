@@ -60,7 +60,7 @@ impl Train {
             if input.is_stream() {
                 return Ok(None);
             }
-            let (scores, review) = tagger.review(input)?;
+            let (scores, review) = tagger.review(input, &self.missing)?;
             Ok(Some(Reviewed::new(&figures(&scores), review).after_training(self.dev.is_some())))
         };
         session.report(tagger.summary(), || contents(&tagger), review)?;

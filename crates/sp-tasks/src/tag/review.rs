@@ -23,7 +23,12 @@ pub fn review(gold: Source, predicted: Option<Source>) -> Result<(Scores, Review
 
 impl Tagger {
     /// Tags labelled sentences, written as the training data was, and scores and reviews the result.
-    pub fn review<'a>(&self, sentences: impl Into<Source<'a>>) -> Result<(Scores, Review)> {
+    /// Any prediction counts as right where the label is one of `missing`.
+    pub fn review<'a>(
+        &self,
+        sentences: impl Into<Source<'a>>,
+        missing: &[String],
+    ) -> Result<(Scores, Review)> {
         let mut source =
             sentences.into().open_like(self.format, self.field, self.extractor.columns())?;
         let (mut scores, mut reviewer) = (Scores::default(), Reviewer::default());
@@ -31,7 +36,11 @@ impl Tagger {
             source.require_labels()?;
             let sentence = source.current();
             let predicted = self.tag(sentence).map_err(|error| source.at(0, error))?;
-            let gold = Vec::from_iter(sentence.labels());
+            let is_missing = |label: &str| missing.iter().any(|other| other == label);
+            let both = sentence.labels().zip(&predicted);
+            let gold = Vec::from_iter(
+                both.map(|(gold, &found)| if is_missing(gold) { found } else { gold }),
+            );
             scores.add(&gold, &predicted);
             reviewer.add(sentence, &gold, &predicted);
         }
