@@ -12,7 +12,7 @@ fn main() -> Result<()> {
     let scores = Vec::from_iter(minutes.as_flattened().iter().map(|minutes| -minutes));
     let matching = Matching::perfect(drivers.len(), trips.len())?;
     for (driver, trip) in matching.pairs(&matching.best(&scores)?) {
-        println!("{} drives to the {}", drivers[driver as usize], trips[trip as usize]);
+        println!("{} drives to the {}", drivers[driver], trips[trip]);
     }
     Ok(())
 }

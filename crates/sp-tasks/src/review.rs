@@ -9,7 +9,7 @@ const WORST: usize = 8;
 pub struct Review {
     /// The names of the table's columns: what a row is, what it counts, then each of its shares.
     pub columns: Vec<&'static str>,
-    /// A name, a count, and shares between 0 and 1.
+    /// A name, a count, and shares of at most 1.
     pub rows: Vec<(String, usize, Vec<f64>)>,
     /// A caption and an exhibit for each, the worst first. Examples without a mistake are left out.
     pub worst: Vec<(String, Exhibit)>,
@@ -19,7 +19,7 @@ pub struct Review {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub enum Exhibit {
-    /// A drawing, as an SVG document.
+    /// One drawing or several, as SVG elements.
     Svg(String),
     /// Named JPEG files.
     Pictures(Vec<(&'static str, Vec<u8>)>),

@@ -8,8 +8,8 @@ mod cuts;
 mod dlib;
 mod python;
 mod tag;
-mod track;
 mod threads;
+mod track;
 
 use std::num::NonZero;
 use std::thread::available_parallelism;

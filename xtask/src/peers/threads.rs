@@ -30,6 +30,7 @@ const RUNS: &[(&str, &[&str])] = &[
             "segment predict test/images --model MODEL --out OUT",
         ],
     ),
+    ("mot15", &["track train train --model MODEL", "track predict train --model MODEL --out OUT"]),
     ("bnlearn", &["bn fit alarm-train-missing.csv.gz --model MODEL"]),
     ("nltcs", &["mrf fit nltcs.train.data --no-header --model MODEL"]),
 ];

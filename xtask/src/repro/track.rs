@@ -13,6 +13,8 @@ use crate::table::{Figure, Table};
 use crate::workspace::Workspace;
 
 const COLUMNS: [&str; 4] = ["MOTA", "IDF1", "HOTA", "switches"];
+const SORT: &str = "SORT of trackers 2.6.1";
+const TUNED: &str = "its ByteTrack, tuned and smoothed";
 /// The quick run trains on so many frames of each video.
 const QUICK_FRAMES: u32 = 150;
 
@@ -54,7 +56,12 @@ pub fn run(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
         }
         let least = if place == 0 && size == Size::Full { [0.31, 0.50] } else { [0.15, 0.35] };
         let [mota, idf1, hota, switches] = figures(&scores.into_iter().sum());
-        let cells = [mota.at_least(least[0]), idf1.at_least(least[1]), hota, switches];
+        let cells = [
+            mota.at_least(least[0]).beside(0.266, SORT).beside(0.316, TUNED),
+            idf1.at_least(least[1]).beside(0.458, SORT).beside(0.518, TUNED),
+            hota,
+            switches,
+        ];
         learners.push(&learner.to_string(), cells.into_iter().chain(times));
     }
     if size == Size::Quick {

@@ -19,7 +19,7 @@ use crate::options::TextOptions;
 #[derive(Subcommand)]
 pub enum Command {
     /// Train a tagger on labelled sentences
-    Train(train::Train),
+    Train(Box<train::Train>),
     /// Label each token, one line for each line read
     Predict(predict::Predict),
     /// Score predicted labels against gold ones: accuracy, and f1 over spans

@@ -4,8 +4,9 @@ use clap::Args;
 use serde_json::{Value, json};
 use sp_core::Progress;
 use sp_io::{Output, Result, visible};
-use sp_tasks::track::{Evaluation, Scores, evaluate};
+use sp_tasks::track::{Evaluation, Scores, evaluate, review};
 
+use crate::html::{ReportOption, Reviewed};
 use crate::options::{OutOption, TextOptions};
 use crate::progress::Bar;
 
@@ -21,14 +22,22 @@ pub struct Eval {
     #[command(flatten)]
     text: TextOptions,
     #[command(flatten)]
+    report: ReportOption,
+    #[command(flatten)]
     out: OutOption,
 }
 
 impl Eval {
     pub fn run(self) -> Result<()> {
-        let mut out = self.out.create([&self.gold, &self.predicted])?;
-        let Evaluation { sequences, pooled, unpredicted, .. } =
-            evaluate(&self.gold, &self.predicted, self.text.encoding)?;
+        let mut out = self.report.beside(&self.out, [&self.gold, &self.predicted])?;
+        let (gold, predicted, encoding) = (&self.gold, &self.predicted, self.text.encoding);
+        let Evaluation { sequences, pooled, unpredicted, .. } = if self.report.is_wanted() {
+            let (found, review) = review(gold, predicted, encoding)?;
+            self.report.scores(predicted, &Reviewed::new(&figures(&found.pooled), review))?;
+            found
+        } else {
+            evaluate(gold, predicted, encoding)?
+        };
         if !unpredicted.is_empty() {
             let names = visible(&unpredicted.join(", "));
             Bar::warnings_only()
@@ -46,6 +55,10 @@ impl Eval {
     }
 }
 
+pub fn figures(scores: &Scores) -> [(&'static str, f64); 3] {
+    [("mota", scores.mota()), ("idf1", scores.idf1()), ("hota", scores.hota())]
+}
+
 /// A row for each sequence, and one for them all.
 pub fn print(out: &mut Output, sequences: &[(String, Scores)]) -> Result<()> {
     let mut rows =
@@ -56,8 +69,7 @@ pub fn print(out: &mut Output, sequences: &[(String, Scores)]) -> Result<()> {
     let width = rows.iter().map(|row| row.0.chars().count()).max().unwrap_or(0);
     writeln!(out, "{:width$}     mota     idf1     hota  switches    misses     false", "")?;
     rows.iter().try_for_each(|(name, scores)| {
-        let shares = [scores.mota(), scores.idf1(), scores.hota()]
-            .map(|share| format!("{:8.2}%", 100.0 * share));
+        let shares = figures(scores).map(|(_, share)| format!("{:8.2}%", 100.0 * share));
         let counts = [scores.switches(), scores.misses(), scores.false_positives()]
             .map(|count| format!("{count:10}"));
         writeln!(out, "{name:width$}{}{}", shares.concat(), counts.concat())

@@ -34,6 +34,9 @@ impl Command {
 }
 
 pub fn describe(file: &ModelFile) -> Result<Contents> {
-    let tracker = Tracker::from_model_file(file)?;
-    Ok(Contents { settings: tracker.describe(), weights: tracker.named_weights() })
+    Ok(contents(&Tracker::from_model_file(file)?))
+}
+
+fn contents(tracker: &Tracker) -> Contents {
+    Contents { settings: tracker.describe(), weights: tracker.named_weights() }
 }

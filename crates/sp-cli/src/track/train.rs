@@ -3,7 +3,10 @@ use std::path::PathBuf;
 use clap::Args;
 use sp_tasks::track::{Tracker, TrackerBuilder, read_sequences};
 
+use super::contents;
+use super::eval::figures;
 use crate::Failure;
+use crate::html::Reviewed;
 use crate::options::{TextOptions, moderate};
 use crate::training::{TrainOptions, set};
 
@@ -45,6 +48,11 @@ impl Train {
         builder = set(builder, self.switch_price, TrackerBuilder::switch_price);
         let tracker = builder.fit(&sequences, session.training())?;
         tracker.save(&self.options.model)?;
+        let review = || {
+            let (scores, review) = tracker.review(dev.as_ref().unwrap_or(&sequences))?;
+            Ok(Some(Reviewed::new(&figures(&scores), review).after_training(dev.is_some())))
+        };
+        session.report(tracker.summary(), || contents(&tracker), review)?;
         Ok(session.finish(&tracker.describe(), tracker.summary())?)
     }
 }

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 use serde_json::Value;
 use sp_tasks::track::{Rect, demo};
 
+use crate::reports;
 use crate::sandbox::Sandbox;
 
 /// Writes a sequence's two files. Its ground truth also has a still box that is flagged 0.
@@ -71,6 +72,10 @@ fn predicts_draws_and_scores() {
         json(&sandbox, "track eval test/b out/b.txt")["mota"]
     );
     assert!(sandbox.ok("inspect model --top 999").contains("tracklets, link: change of velocity"));
+
+    let drawn = ["<polyline", "gold: ", "predicted: ", "of identity", "HOTA"];
+    reports::page(&sandbox, "track eval test out", &drawn);
+    reports::page(&sandbox, "track train test --model other", &drawn);
 
     fs::remove_file(sandbox.path("out/c.txt")).unwrap();
     assert!(sandbox.run(0, "track eval test out").1.contains("no prediction: c"));

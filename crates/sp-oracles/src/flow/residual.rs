@@ -6,7 +6,7 @@
 //!
 //! A search stops at the nearest node that can take its flow. *Open* nodes give and take any
 //! amount, so no search crosses them. With the source and the sink open, the work stays near
-//! where it starts, and a long network takes time in proportion to its length.
+//! where it starts, unless paths are as long as the network.
 
 use sp_core::{Error, Result};
 

@@ -78,7 +78,12 @@ impl<'a> TrackerBuilder<'a> {
         sequences: &[Sequence],
         training: impl Into<Training<'t>>,
     ) -> Result<Tracker> {
-        let (training, start) = (training.into(), Instant::now());
+        self.train(sequences, training.into())
+    }
+
+    // Not generic, so that the learners are compiled here and not again by every caller.
+    fn train(&self, sequences: &[Sequence], training: Training) -> Result<Tracker> {
+        let start = Instant::now();
         training.check()?;
         self.check()?;
         let settings = Settings::of_detections(sequences);

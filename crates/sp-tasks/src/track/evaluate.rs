@@ -6,8 +6,11 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use sp_io::{Encoding, Error, Input, Result};
 
-use super::Scores;
 use super::format::{Kind, read_boxes};
+use super::{Scores, TrackBox};
+
+/// A sequence's name, its gold file and its predicted one.
+type Pair = (String, [PathBuf; 2]);
 
 /// What [`evaluate`] found.
 #[derive(Debug, Clone)]
@@ -28,8 +31,23 @@ pub fn evaluate(
     predicted: impl AsRef<Path>,
     encoding: Encoding,
 ) -> Result<Evaluation> {
-    let predicted = predicted.as_ref();
-    let (golds, files) = (Kind::Truth.find(gold.as_ref())?, Kind::Truth.find(predicted)?);
+    let (pairs, unpredicted) = pair_files(gold.as_ref(), predicted.as_ref())?;
+    let scores = pairs.into_par_iter().map(|(name, files)| {
+        let [gold, predicted] = read_pair(&files, encoding)?;
+        Ok((name, Scores::of(&gold, &predicted)?))
+    });
+    let sequences = scores.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
+    let pooled: Scores = sequences.iter().map(|sequence| sequence.1.clone()).sum();
+    if pooled.boxes() == 0 {
+        let help = "rows whose seventh column is 0 are ignored";
+        return Err(Error::new("the ground truth has no box").in_file(gold).with_help(help));
+    }
+    Ok(Evaluation { sequences, pooled, unpredicted })
+}
+
+/// Also names the sequences that have no prediction.
+pub(super) fn pair_files(gold: &Path, predicted: &Path) -> Result<(Vec<Pair>, Vec<String>)> {
+    let (golds, files) = (Kind::Truth.find(gold)?, Kind::Truth.find(predicted)?);
     let is_one_pair = golds.len() == 1 && !predicted.is_dir();
     let (mut pairs, mut unpredicted) = (Vec::new(), Vec::new());
     for (name, gold) in golds {
@@ -44,18 +62,11 @@ pub fn evaluate(
             .in_file(predicted)
             .with_help(help));
     }
-    let scores = pairs.into_par_iter().map(|(name, files)| Ok((name, score(files, encoding)?)));
-    let sequences = scores.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
-    let pooled: Scores = sequences.iter().map(|sequence| sequence.1.clone()).sum();
-    if pooled.boxes() == 0 {
-        let help = "rows whose seventh column is 0 are ignored";
-        return Err(Error::new("the ground truth has no box").in_file(gold).with_help(help));
-    }
-    Ok(Evaluation { sequences, pooled, unpredicted })
+    Ok((pairs, unpredicted))
 }
 
-fn score(files: [PathBuf; 2], encoding: Encoding) -> Result<Scores> {
-    let [gold, predicted] = files.map(|file| Input::from(file).encoding(encoding));
+pub(super) fn read_pair(files: &[PathBuf; 2], encoding: Encoding) -> Result<[Vec<TrackBox>; 2]> {
+    let [gold, predicted] = files.each_ref().map(|file| Input::from(file).encoding(encoding));
     let mut ignored = HashMap::default();
     let gold = read_boxes(&gold, |found, flagged| {
         if flagged {
@@ -67,5 +78,5 @@ fn score(files: [PathBuf; 2], encoding: Encoding) -> Result<Scores> {
     let predicted = read_boxes(&predicted, |found, flagged| {
         !(flagged && ignored.get(&(found.frame, found.id)) == Some(&found.rect))
     })?;
-    Scores::of(&gold, &predicted)
+    Ok([gold, predicted])
 }

@@ -23,6 +23,7 @@ mod features;
 mod format;
 mod metrics;
 mod model;
+mod review;
 mod schema;
 mod smooth;
 mod tracker;
@@ -36,6 +37,7 @@ pub use self::draw::draw;
 pub use self::evaluate::{Evaluation, evaluate};
 pub use self::format::{read_detections, read_sequences, read_tracks};
 pub use self::metrics::Scores;
+pub use self::review::review;
 pub use self::tracker::Tracker;
 
 /// The most frames in a row that a track may go unseen.

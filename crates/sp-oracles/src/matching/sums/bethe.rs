@@ -13,6 +13,9 @@ use crate::blocks::{Blocks, load};
 
 /// By how much a row and a column may differ on the probability of their link.
 const TOLERANCE: f64 = 1e-8;
+/// Among more links than this, some always settle slowly, and the second tolerance holds.
+const MANY_LINKS: usize = 1000;
+const LOOSE_TOLERANCE: f64 = 1e-4;
 const MAX_SWEEPS: usize = 2000;
 
 #[derive(Debug, Default)]
@@ -62,9 +65,10 @@ impl Bethe {
         self.columns.arrange::<A>(graph, links, 1);
         self.rows.connect(&self.columns);
         self.columns.connect(&self.rows);
+        let tolerance = if links.len() > MANY_LINKS { LOOSE_TOLERANCE } else { TOLERANCE };
         let mut settled = false;
         for _ in 0..MAX_SWEEPS {
-            settled = self.sweep::<A>(ceiling) < TOLERANCE;
+            settled = self.sweep::<A>(ceiling) < tolerance;
             if settled {
                 break;
             }
