@@ -67,7 +67,7 @@ pub fn run(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
             "mean slack",
             "mean loss",
             "least hinge − loss, any word and pass",
-            "largest |slack − hinge|",
+            "largest error of a slack",
         ],
     );
     for solver in [SsvmSolver::FrankWolfe, SsvmSolver::CuttingPlane, SsvmSolver::Subgradient] {

@@ -100,7 +100,7 @@ fn nothing_to_train_on_leaves_no_model() {
     help: write one pair a line, as `source words ||| target words`
     error: blank: there is no sentence pair to train on
     help: write one pair a line, as `source words ||| target words`
-    error: the gold links have no sure link to train on
+    error: pairs: the gold links of these pairs have no sure link to train on
     help: write sure links as `0-1`, or leave the links out to learn from the text alone
     error: empty: there is no sentence pair to train on
     help: write one pair a line, as `source words ||| target words`

@@ -86,7 +86,7 @@ fn nets_are_drawn() {
     for (kind, model) in [("bn", "m.bif"), ("mrf", "m")] {
         let call = |verb| format!("{kind} {verb} rows --model {model}");
         page(&sp, &call("fit"), &["Over time", "2 variables", ESCAPED]);
-        page(&sp, &call("score"), &["log_likelihood", "<th></th><th>row 41</th>", ESCAPED]);
+        page(&sp, &call("score"), &["log_likelihood", "></th><th class=\"\">row 41<", ESCAPED]);
     }
 }
 

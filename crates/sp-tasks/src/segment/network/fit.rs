@@ -111,7 +111,7 @@ mod tests {
         for cell in 0..width * height {
             let channels = slot.crop.input.cell_mut(cell % width, cell / width);
             channels.fill_with(|| rng.random_range(-1.0..1.0));
-            slot.crop.labels.push([0, 1, rng.random_range(0..3), 255]);
+            slot.crop.labels.push([2, 2, rng.random_range(0..3), 255]);
         }
         let transposed = Vec::from_iter(network.layers[1..].iter().map(Layer::transposed));
         slot.differentiate(&network, &transposed, &prices);
@@ -128,15 +128,13 @@ mod tests {
             loss
         };
         for (place, gradient) in slot.gradients.iter().enumerate() {
-            let (norm, size) = (gradient.iter().map(|g| g * g).sum::<f32>().sqrt(), 1e-3);
-            let [ahead, behind] = [size, -size].map(|size| {
+            let norm = gradient.iter().map(|g| g * g).sum::<f32>().sqrt();
+            // A step may cross a rectifier's kink, which weighs much where a layer has few cells.
+            let slopes = [1e-3, -1e-3, 3e-4, -3e-4].map(|size| {
                 let mut moved = network.clone();
                 super::super::add_scaled(&mut moved.layers[place].weights, size / norm, gradient);
-                loss(&moved)
+                (loss(&moved) - loss(&network)) as f32 / size
             });
-            // A rectifier's kink may lie on one side.
-            let slopes =
-                [ahead - loss(&network), loss(&network) - behind].map(|rise| rise as f32 / size);
             let agrees = slopes.iter().any(|slope| (slope / norm - 1.0).abs() < 0.02);
             assert!(agrees, "layer {place}: {slopes:?} and {norm}");
         }
