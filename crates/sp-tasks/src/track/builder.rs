@@ -17,6 +17,8 @@ use crate::{Error, Result, Training};
 
 /// For each flow, λ times the number of examples.
 const PENALTIES: [f64; 2] = [100.0, 1.0];
+/// The same for the SVM, whose margins are counted in boxes and so need larger weights.
+const SVM_PENALTIES: [f64; 2] = [0.15, 0.025];
 /// λ where it is chosen on held-out data, as multiples of the default.
 const LAMBDA_FACTORS: [f64; 5] = [10.0, 3.0, 1.0, 0.3, 0.1];
 
@@ -96,6 +98,8 @@ impl<'a> TrackerBuilder<'a> {
             videos(self.dev, &settings, Scene::surveyed)?,
         ];
 
+        let is_svm = matches!(training.learner(&learners()), Learner::Ssvm(_));
+        let penalties = if is_svm { SVM_PENALTIES } else { PENALTIES };
         // The first flow repeats exactly, so a resumed run trains it again and the checkpoint is the second's.
         let singles = |scene: &Scene| Ok(Tracklet::of_each_point(scene));
         // The second flow can still mend a link or fill in a box that the first one misses.
@@ -111,11 +115,11 @@ impl<'a> TrackerBuilder<'a> {
             settings.short_gap(),
             singles,
             &training.without_checkpoint(),
-            PENALTIES[0],
+            penalties[0],
         )?;
         let linked = |scene: &Scene| link_detections(scene, &first.weights);
         let mut second =
-            self.fit_flow(&splits, settings.max_gap, linked, &training, PENALTIES[1])?;
+            self.fit_flow(&splits, settings.max_gap, linked, &training, penalties[1])?;
         drop(splits);
         second.record.include(&first.record);
         second.record.set_seconds(start.elapsed().as_secs_f64());
@@ -163,17 +167,11 @@ impl<'a> TrackerBuilder<'a> {
         examples.iter_mut().chain(&mut dev).for_each(|(graph, _)| graph.rescale(&factors));
         // The penalty stands beside the sum of the losses, so more video outweighs it.
         let lambda = penalty / examples.len() as f64;
-        let learners = [
-            Learner::from(Ssvm::new().relative_tolerance(0.02)),
-            Crf::new().relative_tolerance(1e-3).max_passes(60).into(),
-            Perceptron::new().max_passes(50).into(),
-            Perturbed::new().max_passes(50).into(),
-        ];
         let mut trained = training.fit(Plan {
             model: &MODEL,
             examples: &examples,
             dev: Some(&dev[..]).filter(|dev| !dev.is_empty()),
-            learners: &learners
+            learners: &learners()
                 .map(|learner| if dev.is_empty() { learner.with_lambda(lambda) } else { learner }),
             lambdas: &LAMBDA_FACTORS.map(|factor| factor * lambda),
             error: &error,
@@ -205,6 +203,15 @@ impl<'a> TrackerBuilder<'a> {
         };
         tracklets.par_chunk_by(|a, b| start(a) == start(b)).map(example).collect()
     }
+}
+
+fn learners() -> [Learner; 4] {
+    [
+        Ssvm::new().relative_tolerance(0.02).max_passes(500).into(),
+        Crf::new().relative_tolerance(1e-3).max_passes(60).into(),
+        Perceptron::new().max_passes(50).into(),
+        Perturbed::new().max_passes(50).into(),
+    ]
 }
 
 fn videos<'a>(
