@@ -20,6 +20,7 @@ pub(crate) struct Watch<'a> {
     pub progress: &'a dyn Progress,
     pub held_out: Option<HeldOut<'a>>,
     pub patience: Option<usize>,
+    pub traces: bool,
     pub save: Option<Save<'a>>,
     pub saves_throughout: bool,
     pub resume: Option<&'a Checkpoint>,
@@ -33,6 +34,7 @@ impl<'a, M: Model> Job<'a, M> {
             progress: &Silent,
             held_out: None,
             patience: None,
+            traces: false,
             save: None,
             saves_throughout: false,
             resume: None,
@@ -50,6 +52,13 @@ impl<'a, M: Model> Job<'a, M> {
     /// Scores the weights after each pass, for the progress line and [`Summary::history`](crate::Summary).
     pub fn held_out(mut self, error: HeldOut<'a>) -> Self {
         self.watch.held_out = Some(error);
+        self
+    }
+
+    /// Measures the objective after every pass, for a plot. Where a solver would not, that takes one
+    /// more oracle call an example, which the history's times leave out.
+    pub fn trace(mut self) -> Self {
+        self.watch.traces = true;
         self
     }
 

@@ -82,19 +82,28 @@ impl<'a> Run<'a> {
     fn passes_to_the_end(&mut self) -> Result<Fit> {
         let start = Instant::now();
         let (mut history, mut converged, mut next_save) = (Vec::new(), false, Duration::ZERO);
+        let mut tracing = Duration::ZERO;
         self.watch.progress.stage("training", None);
         while !converged && self.passes < self.setup.max_passes && !self.is_out_of_patience() {
             let pass = self.solver.pass(&mut self.oracles)?;
             self.passes += 1;
             converged = pass.converged;
+            let mut objective = pass.objective;
+            if objective.is_none() && self.watch.traces {
+                let (began, weights) = (Instant::now(), self.solver.weights());
+                let losses = self.oracles.measure(&weights)?;
+                // A hard margin has no objective while some example misses it.
+                objective = self.solver.objective(&weights, &losses).ok();
+                tracing += began.elapsed();
+            }
             let step = Step {
                 passes: self.passes,
                 oracle_calls: self.oracles.calls,
-                objective: pass.objective,
+                objective,
                 lower_bound: self.solver.lower_bound(),
                 mistakes: self.solver.mistakes(),
                 held_out: self.score_held_out()?,
-                seconds: start.elapsed().as_secs_f64(),
+                seconds: (start.elapsed() - tracing).as_secs_f64(),
             };
             let note = pass.note.map_or(String::new(), |note| format!(", {note}"));
             self.watch.progress.status(&format!("{step}{note}"));

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result};
 use sp_report::Chart;
+use sp_tasks::Training;
 use sp_tasks::sp_learn::{Ssvm, SsvmSolver, Step};
 use sp_tasks::tag::Tagger;
 
@@ -48,7 +49,8 @@ pub fn run(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
     for (name, solver, tolerance) in SOLVERS {
         eprintln!("solvers: {name}");
         let ssvm = Ssvm::new().solver(solver).lambda(lambda).tolerance(tolerance);
-        let tagger = Tagger::builder().all_pairs(true).fit(&ocr.train, ssvm)?;
+        let tagger =
+            Tagger::builder().all_pairs(true).fit(&ocr.train, Training::from(ssvm).trace())?;
         let summary = tagger.summary();
         let [bound, gap]: [Cell; 2] = if solver == SsvmSolver::Subgradient {
             ["none".into(), "none".into()]
@@ -63,7 +65,7 @@ pub fn run(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
         }
         let objective = Decimals(5).of(summary.objective).within(lowest..=highest + tolerance);
         let accuracy = Fraction.of(score(&tagger, &ocr.test)?.accuracy());
-        let time = Seconds.of(summary.seconds);
+        let time = Seconds.of(summary.history.last().map_or(0.0, |step| step.seconds));
         table
             .push(name, [objective.into(), bound, gap, calls.into(), time.into(), accuracy.into()]);
 

@@ -10,9 +10,9 @@ use crate::{html, infer};
 const SHOWN_ROWS: usize = 8;
 const SHOWN_VARIABLES: usize = 60;
 
-/// How EM's objective rose. Counting takes no steps, and shows nothing.
+/// How EM's objective rose. Counting shows nothing, nor does EM after a search that has done its work.
 pub fn em(page: &mut Page, trace: &[f64]) {
-    if trace.len() > 1 {
+    if trace.len() > 2 {
         let steps = trace.iter().zip(1..).map(|(&value, step)| (f64::from(step), value));
         page.heading("Over time");
         page.charts(&[Chart::new("step of EM", "per row").line("log-likelihood and prior", steps)]);

@@ -126,6 +126,9 @@ impl Session<'_> {
         if options.learning.wants_auto_lambda() {
             training = training.auto_lambda();
         }
+        if options.report.is_wanted() {
+            training = training.trace();
+        }
         if options.resume {
             training = training.resume();
         }

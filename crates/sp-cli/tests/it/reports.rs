@@ -85,9 +85,17 @@ fn nets_are_drawn() {
     sp.write("rows", format!("{MARKUP},b\n{}y,{MARKUP}\ny,\n", "n,n\ny,y\n".repeat(20)));
     for (kind, model) in [("bn", "m.bif"), ("mrf", "m")] {
         let call = |verb| format!("{kind} {verb} rows --model {model}");
-        page(&sp, &call("fit"), &["Over time", "2 variables", ESCAPED]);
+        page(&sp, &call("fit"), &["2 variables", ESCAPED]);
         page(&sp, &call("score"), &["log_likelihood", "></th><th class=\"\">row 41<", ESCAPED]);
     }
+}
+
+#[test]
+fn em_is_plotted() {
+    let sp = Sandbox::new();
+    sp.write("rows", format!("a,b\n{}", "n,n\ny,y\ny,n\n,y\n,y\nn,\n".repeat(9)))
+        .write("arcs", "a -> b");
+    page(&sp, "bn fit rows --structure arcs --model m.bif", &["step of EM"]);
 }
 
 #[test]

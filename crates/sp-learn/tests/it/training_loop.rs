@@ -147,6 +147,16 @@ fn early_stopping_returns_the_weights_of_the_best_pass() {
 }
 
 #[test]
+fn a_trace_has_every_objective_and_changes_no_weight() {
+    let (examples, ssvm) = (toy::noisy(), Ssvm::new().lambda(0.1));
+    let traced = ssvm.run(&Job::new(&FREE, &examples).trace()).unwrap();
+    let bounded =
+        |step: &sp_learn::Step| step.objective.unwrap() >= step.lower_bound.unwrap() - 1e-12;
+    assert!(traced.summary.history.len() > 1 && traced.summary.history.iter().all(bounded));
+    assert_eq!(traced.weights, ssvm.fit(&FREE, &examples).unwrap().weights);
+}
+
+#[test]
 fn runs_on_several_threads_repeat() {
     let (examples, model) = (toy::noisy(), Listed { slow: true, ..FREE });
     let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();

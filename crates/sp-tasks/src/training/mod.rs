@@ -27,6 +27,7 @@ pub struct Training<'a> {
     checkpoint: Option<PathBuf>,
     saves_throughout: bool,
     resume: bool,
+    traces: bool,
 }
 
 /// Gives the error of some weights on held-out examples, from 0 to 1.
@@ -83,6 +84,7 @@ impl<'a> Training<'a> {
             checkpoint: None,
             saves_throughout: false,
             resume: false,
+            traces: false,
         }
     }
 
@@ -100,6 +102,11 @@ impl<'a> Training<'a> {
     /// keeps the best weights.
     pub fn patience(self, passes: usize) -> Self {
         Self { patience: Some(passes), ..self }
+    }
+
+    /// Measures the objective after every pass, as [`Job::trace`] does.
+    pub fn trace(self) -> Self {
+        Self { traces: true, ..self }
     }
 
     /// Writes a checkpoint to this file if [`Progress::should_stop`] interrupts the training.
@@ -177,6 +184,9 @@ impl<'a> Training<'a> {
         let mut job = Job::new(plan.model, plan.examples).progress(self.progress);
         if !dev.is_empty() {
             job = job.held_out(&dev_error);
+        }
+        if self.traces {
+            job = job.trace();
         }
         if let Some(passes) = self.patience {
             job = job.patience(passes);
