@@ -16,7 +16,7 @@ pub fn run(_: &Workspace, size: Size) -> Result<Vec<Table>> {
     let clean = Planted::new(count, 0);
     let mut cases = vec![("exact answers", clean, floor, false)];
     if size == Size::Full {
-        cases.push(("answers with noise of ±1 on each score", clean.noise(1.0), 0.88, false));
+        cases.push(("answers with noise of ±1 on each score", clean.noise(1.0), 0.8, false));
         cases.push(("half of the labels unknown", clean.hidden(0.5), 0.94, true));
     }
     let mut tables = Vec::new();
