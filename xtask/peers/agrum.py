@@ -11,7 +11,7 @@ from typing import Any
 import pyagrum
 
 
-def measure(net: Any, engine: str, rounds: int) -> dict[str, Any]:
+def measure(net: pyagrum.BayesNet, engine: str, rounds: int) -> dict[str, Any]:
     """Give the best round's seconds, and the marginals."""
     seconds = []
     for _ in range(rounds):
