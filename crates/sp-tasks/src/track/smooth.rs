@@ -54,7 +54,9 @@ fn regress(points: &[&Point], first: usize, width: f64) -> Vec<[f64; 2]> {
 pub(super) fn boxes(scene: &Scene, track: &[u32]) -> Vec<TrackBox> {
     let mut boxes: Vec<TrackBox> = Vec::with_capacity(track.len());
     for (&point, rect) in track.iter().zip(smooth(scene, track, scene.settings.smoothing)) {
-        let Point { frame, source, .. } = scene.points[point as usize];
+        let Point { frame, source, rect: detected, .. } = scene.points[point as usize];
+        // Where a track jumps, the line through both places passes through neither.
+        let rect = if rect.iou(&detected) > 0.0 { rect } else { detected };
         let frame = frame as u32;
         if let Some(&last) =
             boxes.last().filter(|last| frame - last.frame - 1 <= scene.settings.fill)
