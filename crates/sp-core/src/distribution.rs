@@ -2,6 +2,13 @@
 
 use crate::{Error, Mark, Quality, Result, Structure};
 
+/// A part whose expected amount is this close to 1 is in every output.
+const ROUNDING: f64 = 1e-9;
+/// Among equal scores, it leaves the outputs without a required part less weight than rounding does.
+const FIRST_BONUS: f64 = 40.0;
+/// Required parts that this does not bring in exclude each other.
+const MAX_BONUS: f64 = 1e7;
+
 /// A structure that can sum over its outputs.
 ///
 /// An approximate answer is [`Quality::Heuristic`]. L-BFGS can use it only if the marginals are the
@@ -18,8 +25,9 @@ pub trait Marginals: Structure {
     /// The same over the outputs that have every required part and no wrong one. `scores` may be
     /// changed.
     ///
-    /// The default only forbids the wrong parts. That is enough where all rivals of a required part
-    /// are wrong and one of them must be chosen; override it if other marks may occur.
+    /// The default forbids the wrong parts, which is enough where all rivals of a required part are
+    /// wrong and one of them must be chosen. Where it is not, a required part gets a score that no
+    /// output without it can make up for. That is right if no output has a marked part twice.
     fn marginals_given(
         &self,
         marks: &[Mark],
@@ -32,7 +40,29 @@ pub trait Marginals: Structure {
             return Err(Error::Invalid(format!("got {marks} marks for {scores} scores")));
         }
         Mark::forbid_wrong(marks, scores);
-        self.marginals(scores, workspace, expected)
+        let (log_z, quality) = self.marginals(scores, workspace, expected)?;
+        let required = || (0..marks.len()).filter(|&part| marks[part] == Mark::Required);
+        if required().all(|part| expected[part] >= 1.0 - ROUNDING) {
+            return Ok((log_z, quality));
+        }
+
+        // The least bonus that will do, as a larger one costs digits of `log Z`.
+        let (mut bonus, mut step) = (0.0, FIRST_BONUS);
+        while bonus < MAX_BONUS {
+            required().for_each(|part| scores[part] += step);
+            bonus += step;
+            step = bonus;
+            let (log_z, quality) = self.marginals(scores, workspace, expected)?;
+            if required().any(|part| expected[part] > 1.0 + ROUNDING) {
+                return Err(Error::Invalid(
+                    "an output can have a required part twice: override `marginals_given`".into(),
+                ));
+            }
+            if required().all(|part| expected[part] >= 1.0 - ROUNDING) {
+                return Ok((log_z - bonus * required().count() as f64, quality));
+            }
+        }
+        Err(Error::Infeasible)
     }
 }
 

@@ -94,6 +94,10 @@ impl<F: PartFeatures, L: PartLoss<F::Structure>> Model for Factored<F, L> {
         self.loss.check(structure, gold)
     }
 
+    fn importance(&self, gold: &Self::Gold) -> f64 {
+        self.loss.importance(gold)
+    }
+
     fn joint_feature(&self, x: &Self::Input, y: &Self::Output, out: &mut impl Sink) {
         self.features
             .structure(x)

@@ -17,6 +17,11 @@ pub trait PartLoss<S: Structure>: Sync {
         Ok(())
     }
 
+    /// See [`Model::importance`](crate::Model::importance).
+    fn importance(&self, _gold: &Self::Gold) -> f64 {
+        1.0
+    }
+
     /// Adds each part's cost to its entry of `scores`.
     fn add_costs(&self, structure: &S, gold: &Self::Gold, scores: &mut [f64]);
 

@@ -37,6 +37,12 @@ pub trait Model: Sync {
         Ok(())
     }
 
+    /// How many times an example counts: finite, and above 0. The objective has the mean of the
+    /// examples' losses, weighted by it.
+    fn importance(&self, _gold: &Self::Gold) -> f64 {
+        1.0
+    }
+
     /// Adds `φ(x, y)` to `out`. Every index must be below [`Self::dim`].
     fn joint_feature(&self, x: &Self::Input, y: &Self::Output, out: &mut impl Sink);
 
