@@ -1,0 +1,1 @@
+//! What `sp segment` does by default with doubtful input.

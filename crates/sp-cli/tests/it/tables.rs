@@ -1,0 +1,1 @@
+//! What `sp classify` makes of tables as R, pandas and spreadsheets write them.

@@ -1,0 +1,1 @@
+//! What `sp tag` makes of files as the public sets write them.

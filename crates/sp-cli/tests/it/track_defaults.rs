@@ -1,0 +1,1 @@
+//! What `sp track` does by default with doubtful input.
