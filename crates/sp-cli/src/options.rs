@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use sp_io::table::{Case, TableOptions};
 use sp_io::{Encoding, Error, Output, Result};
 
 #[derive(Args)]
@@ -15,7 +16,7 @@ pub struct TextOptions {
 
 #[derive(Args)]
 pub struct TableLayout {
-    /// The character between a table's cells, or `tab` [default: found out]
+    /// The character between a table's cells, `tab` or `space` [default: found out]
     #[arg(long, value_name = "CHAR", value_parser = separator)]
     pub separator: Option<u8>,
     /// The table's first row is data, and its columns are named 0, 1, …
@@ -24,16 +25,34 @@ pub struct TableLayout {
     /// Skip so many lines above the table
     #[arg(long, value_name = "N")]
     pub skip_lines: Option<usize>,
-    /// Read cells with this text as empty ones, such as NA; may be repeated
+    /// Read cells with this text as empty ones, as a bare NA is; may be repeated
     #[arg(long, value_name = "TOKEN", allow_negative_numbers = true)]
     pub missing: Vec<String>,
+    /// Read cells with this text as text, such as NA or ?; may be repeated
+    #[arg(long, value_name = "TOKEN")]
+    pub not_missing: Vec<String>,
+    /// Whether texts such as yes and Yes stay two or become one [default: they are refused]
+    #[arg(long, value_name = "keep|merge")]
+    pub case: Option<Case>,
+}
+
+impl TableLayout {
+    pub fn options(&self) -> TableOptions {
+        let mut options = TableOptions::new().skip_lines(self.skip_lines.unwrap_or(0));
+        options = self.separator.into_iter().fold(options, TableOptions::separator);
+        options = self.case.into_iter().fold(options, TableOptions::case);
+        options = self.missing.iter().fold(options, TableOptions::missing);
+        options = self.not_missing.iter().fold(options, TableOptions::not_missing);
+        if self.no_header { options.no_header() } else { options }
+    }
 }
 
 fn separator(text: &str) -> Result<u8, &'static str> {
     match text.as_bytes() {
         b"tab" | b"\\t" => Ok(b'\t'),
+        b"space" => Ok(b' '),
         &[byte] => Ok(byte),
-        _ => Err("expected one ASCII character, or `tab`"),
+        _ => Err("expected one ASCII character, `tab` or `space`"),
     }
 }
 

@@ -5,10 +5,8 @@ use std::path::Path;
 use clap::Args;
 use sp_graphical::{MAX_STATES, Source, Variable};
 use sp_io::Input;
-use sp_io::table::TableOptions;
 
 use crate::options::{TableLayout, TextOptions};
-use crate::training::set;
 
 /// How a table is written.
 #[derive(Args)]
@@ -55,12 +53,7 @@ fn hidden(text: &str) -> Result<Variable, String> {
 
 impl TableFile {
     pub fn source(&self, path: &Path) -> Source {
-        let TableLayout { separator, no_header, skip_lines, missing } = &self.layout;
-        let mut table = TableOptions::new().skip_lines(skip_lines.unwrap_or(0));
-        table = set(table, *separator, TableOptions::separator);
-        table = missing.iter().fold(table, TableOptions::missing);
-        table = if *no_header { table.no_header() } else { table };
-        Source::from(path).encoding(self.text.encoding).table(table)
+        Source::from(path).encoding(self.text.encoding).table(self.layout.options())
     }
 }
 

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::MAX_COLUMNS;
 use super::names::folded;
-use super::split::{Fed, Splitter};
+use super::split::{Fed, Mark, Separator, Splitter};
+use super::{MAX_COLUMNS, Numbers};
 use crate::{Lookahead, Result};
 
 /// A tie goes to the earlier one: commas stand inside cells more often than the others do.
@@ -15,19 +15,21 @@ const SAMPLE_BYTES: usize = 16 << 20;
 const MAX_OFFSET: usize = 1 << 16;
 
 pub(super) struct Layout {
-    pub separator: u8,
+    pub separator: Separator,
     /// The lines above the first row.
     pub preamble: usize,
 }
 
 /// The rows that one separator makes of the opening lines.
 struct Reading {
-    separator: u8,
     splitter: Splitter,
     rows: Vec<Shape>,
     next_start: usize,
+    /// One of the rows holds the names that were expected.
+    has_expected: bool,
 }
 
+#[derive(Default)]
 struct Shape {
     offset: usize,
     cells: usize,
@@ -35,6 +37,9 @@ struct Shape {
     first_is_filled: bool,
     is_comment: bool,
     above_a_gap: bool,
+    /// Its cells are padded or quoted, as the words of running text are not.
+    is_laid_out: bool,
+    has_number: bool,
 }
 
 /// Returns as soon as a row holds all of `expected`, so that a pipe need not send more.
@@ -44,38 +49,100 @@ pub(super) fn detect(
     header: bool,
     expected: &[String],
 ) -> Result<Layout> {
-    let candidates = separator.as_ref().map_or(&SEPARATORS[..], std::slice::from_ref);
-    let mut readings = Vec::from_iter(candidates.iter().map(|&separator| Reading {
-        separator,
-        splitter: Splitter::new(separator),
-        rows: Vec::new(),
-        next_start: 0,
-    }));
+    let spaces = [Separator::Spaces, Separator::WideSpaces];
+    let candidates: Vec<_> = match separator {
+        None => SEPARATORS.map(Separator::Byte).into_iter().chain(spaces).collect(),
+        Some(b' ') => [Separator::Byte(b' ')].into_iter().chain(spaces).collect(),
+        Some(byte) => vec![Separator::Byte(byte)],
+    };
+    let mut readings = Vec::from_iter(candidates.iter().copied().map(Reading::new));
     let expected = Vec::from_iter(expected.iter().map(|name| folded(name)));
-    let (mut offset, mut sampled, mut bytes) = (0, 0, 0);
+    let (mut offset, mut sampled, mut bytes, mut has_loose_comma) = (0, 0, 0, false);
     while (sampled < SAMPLE_LINES && bytes < SAMPLE_BYTES && offset < MAX_OFFSET)
         && let Some(line) = lines.peek(offset)?
     {
         (offset, bytes) = (offset + 1, bytes + line.len());
         sampled += usize::from(!line.trim().is_empty());
+        has_loose_comma = has_loose_comma || holds_loose_comma(line);
         for reading in &mut readings {
             let start = reading.next_start;
             if reading.add(line, offset) && reading.is_first_row(header, &expected) {
-                return Ok(Layout { separator: reading.separator, preamble: start });
+                if !reading.splitter.separator().is_spaces() {
+                    return Ok(Layout { separator: reading.splitter.separator(), preamble: start });
+                }
+                reading.has_expected = true;
             }
         }
+        // More rows would tell the kinds of spacing apart, but are not waited for.
+        if readings.iter().any(|reading| reading.has_expected) && !lines.is_ready() {
+            break;
+        }
     }
-    let best = readings.iter().rev().map(|reading| (reading, reading.usual_width()));
-    let best = best.max_by_key(|(reading, (rows, _))| (*rows > 0 && reading.separates(), *rows));
-    let (reading, (rows, width)) = best.expect("one at least");
-    if rows == 0 {
-        return Ok(Layout { separator: separator.unwrap_or(b','), preamble: 0 });
-    }
-    let first = reading.rows.iter().find(|row| !(header && row.is_title(width)));
-    Ok(Layout { separator: reading.separator, preamble: first.map_or(0, |row| row.offset) })
+    let (spaced, others): (Vec<_>, Vec<_>) =
+        readings.iter().partition(|reading| reading.splitter.separator().is_spaces());
+    let is_table = |reading: &&Reading| separator.is_some() || reading.is_spaced_table(header);
+    let best = match (best_of(others), best_of(spaced.into_iter().filter(is_table))) {
+        // The commas may be those of numbers.
+        (Some(other), Some(spaced))
+            if other.splitter.separator() == Separator::Byte(b',')
+                && !has_loose_comma
+                && spaced.usual_width().0 > other.usual_width().0 =>
+        {
+            Some(spaced)
+        }
+        (Some(other), Some(spaced)) if !other.separates() => Some(spaced),
+        (other, spaced) => other.or(spaced),
+    };
+    Ok(match best {
+        Some(reading) => Layout {
+            separator: reading.splitter.separator(),
+            preamble: reading.body(header).first().map_or(0, |row| row.offset),
+        },
+        None => Layout { separator: Separator::Byte(separator.unwrap_or(b',')), preamble: 0 },
+    })
+}
+
+/// The one that makes the most rows of one width, if any makes several cells.
+fn best_of<'a>(readings: impl IntoIterator<Item = &'a Reading>) -> Option<&'a Reading> {
+    let readings = Vec::from_iter(readings).into_iter().rev();
+    let counted = readings.map(|reading| (reading, reading.usual_width().0));
+    let best = counted.filter(|(_, rows)| *rows > 0).max_by_key(|(r, rows)| (r.separates(), *rows));
+    best.map(|(reading, _)| reading)
+}
+
+/// Whether a comma stands outside of quotes, and not between digits.
+fn holds_loose_comma(line: &str) -> bool {
+    line.split('"').step_by(2).any(|bare| {
+        let is_digit = |at: usize| bare.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
+        bare.match_indices(',').any(|(at, _)| !(is_digit(at.wrapping_sub(1)) && is_digit(at + 1)))
+    })
 }
 
 impl Reading {
+    fn new(separator: Separator) -> Self {
+        let splitter = Splitter::with(separator);
+        Self { splitter, rows: Vec::new(), next_start: 0, has_expected: false }
+    }
+
+    /// The rows below the title.
+    fn body(&self, header: bool) -> &[Shape] {
+        let (_, width) = self.usual_width();
+        let titles = self.rows.iter().take_while(|row| header && row.is_title(width)).count();
+        if titles < self.rows.len() { &self.rows[titles..] } else { &self.rows[..] }
+    }
+
+    /// Whether spaces separate cells here, and not the words of a single column.
+    fn is_spaced_table(&self, header: bool) -> bool {
+        let ((_, width), body) = (self.usual_width(), self.body(header));
+        let is_set_off = |title: &Shape| title.is_comment || title.above_a_gap;
+        let is_regular = self.rows[..self.rows.len() - body.len()].iter().all(is_set_off)
+            && body.iter().skip(1).all(|row| row.cells == width)
+            && body.first().is_some_and(|row| row.cells == width || row.cells + 1 == width);
+        self.has_expected
+            || 2 * body.iter().filter(|row| row.is_laid_out).count() > body.len()
+            || (is_regular && (width > 2 || body.iter().any(|row| row.has_number)))
+    }
+
     /// Says whether `line` completes a row that is not empty.
     fn add(&mut self, line: &str, next_offset: usize) -> bool {
         let fed = self.splitter.feed(line);
@@ -85,11 +152,8 @@ impl Reading {
         let offset = std::mem::replace(&mut self.next_start, next_offset);
         if !matches!(fed, Fed::Complete) {
             // It stays a row, so that it is reported and not skipped as a title.
-            let [first_is_filled, is_comment, above_a_gap] = [false; 3];
             let cells = if matches!(fed, Fed::TooWide) { MAX_COLUMNS + 1 } else { 0 };
-            let filled = cells;
-            let shape = Shape { offset, cells, filled, first_is_filled, is_comment, above_a_gap };
-            self.rows.push(shape);
+            self.rows.push(Shape { offset, cells, filled: cells, ..Shape::default() });
             return false;
         }
         let filled = self.splitter.cells().filter(|cell| !cell.is_empty()).count();
@@ -98,6 +162,8 @@ impl Reading {
             return false;
         }
         let first = self.splitter.cells().next().unwrap_or_default();
+        let is_spaced = self.splitter.separator().is_spaces();
+        let has_quotes = || self.splitter.row.iter().any(|(_, mark)| mark == Mark::Quoted);
         self.rows.push(Shape {
             offset,
             cells: self.splitter.cells().len(),
@@ -105,6 +171,8 @@ impl Reading {
             first_is_filled: !first.is_empty(),
             is_comment: first.starts_with('#'),
             above_a_gap: false,
+            is_laid_out: is_spaced && (line.trim().contains("  ") || has_quotes()),
+            has_number: is_spaced && self.splitter.cells().any(Numbers::is_number),
         });
         true
     }

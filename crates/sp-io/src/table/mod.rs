@@ -1,4 +1,4 @@
-//! Tables of text as people and spreadsheets save them: CSV, TSV and their kin.
+//! Tables of text as people and spreadsheets save them: CSV and its kin, aligned columns and ARFF.
 //!
 //! ```
 //! use sp_io::{Input, table::TableOptions};
@@ -12,18 +12,29 @@
 //! # Ok::<(), sp_io::Error>(())
 //! ```
 
+mod arff;
+mod case;
+mod grid;
+mod header;
+mod holes;
 mod layout;
 mod names;
 mod numbers;
 mod options;
 mod reader;
+mod record;
 mod split;
 mod writer;
 
+pub use case::{Case, unify};
+pub use grid::{Grid, Value};
+pub use header::is_unnamed;
+pub use holes::{check_doubtful, is_doubtful, is_hole};
 pub use numbers::{DecimalMark, Numbers};
 pub use options::TableOptions;
-pub use reader::{Record, Table};
+pub use reader::Table;
+pub use record::Record;
 pub use split::Splitter;
-pub use writer::{as_text, from_text, join};
+pub use writer::{as_text, cell, from_text, join};
 
 const MAX_COLUMNS: usize = 1 << 20;

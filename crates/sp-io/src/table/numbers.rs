@@ -1,6 +1,12 @@
-//! Numbers with a decimal point or a decimal comma.
+//! Numbers with a decimal point or a decimal comma, and amounts of money.
 
 use crate::{Error, Result, quoted};
+
+const CURRENCY_SIGNS: [char; 12] = ['$', '€', '£', '¥', '￥', '₹', '₩', '₽', '₺', '₪', '₫', '¢'];
+const CURRENCY_NAMES: [&str; 24] = [
+    "US$", "R$", "C$", "CA$", "A$", "AU$", "NZ$", "HK$", "USD", "EUR", "GBP", "CHF", "JPY", "CAD",
+    "AUD", "CNY", "INR", "SEK", "NOK", "DKK", "PLN", "kr", "zł", "Kč",
+];
 
 /// What stands before a number's fraction.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -14,13 +20,14 @@ pub enum DecimalMark {
 
 /// Reads a table's numbers. `1,5` can only have a decimal comma, but `1,234` may be a thousand
 /// times more, so it is read as the numbers seen by [`learn`](Self::learn) suggest, or refused.
-/// `45%` is 0.45.
+/// `45%` is 0.45, `$1,249` is 1249, and `(18)` is −18, as accountants write it.
 #[derive(Debug, Clone, Default)]
 pub struct Numbers {
     given: Option<DecimalMark>,
     seen_point: bool,
     seen_comma: bool,
     expects_commas: bool,
+    doubts_points: bool,
 }
 
 impl Numbers {
@@ -41,9 +48,26 @@ impl Numbers {
         Self { expects_commas, ..self }
     }
 
+    /// Whether the numbers so far have shown a decimal point, or the user named it.
+    pub fn has_points(&self) -> bool {
+        self.seen_point || self.given == Some(DecimalMark::Point)
+    }
+
+    /// Refuses `1.249` unless some number shows a decimal point: for a table
+    /// [with semicolons](super::Table::has_semicolons).
+    #[must_use]
+    pub fn doubt_points(self, doubts_points: bool) -> Self {
+        Self { doubts_points, ..self }
+    }
+
+    /// The sign or name of the currency that a cell begins or ends with.
+    pub fn currency(cell: &str) -> Option<&str> {
+        Amount::of(cell)?.currency
+    }
+
     /// Whether a cell is a number under either mark. NaN and infinity count.
     pub fn is_number(cell: &str) -> bool {
-        read(cell, DecimalMark::Point).or_else(|| read(cell, DecimalMark::Comma)).is_some()
+        rough_value(cell).is_some()
     }
 
     /// Notes the mark of a cell that can be read in one way only.
@@ -51,7 +75,10 @@ impl Numbers {
         if cell.contains(',') || (!self.seen_point && cell.contains('.')) {
             let point = read(cell, DecimalMark::Point).is_some();
             let comma = read(cell, DecimalMark::Comma).is_some();
-            self.seen_point |= point && !comma;
+            // Where these signs come first, a comma groups the thousands.
+            let is_grouped = cell.contains(',')
+                && cell.trim_start_matches(['-', '(', ' ']).starts_with(['$', '£', '¥', '₹']);
+            self.seen_point |= point && (!comma || is_grouped);
             self.seen_comma |= comma && !point;
         }
     }
@@ -63,7 +90,8 @@ impl Numbers {
             return Ok(read(cell, mark));
         }
         let (has_comma, seen_comma) = (cell.contains(','), self.seen_comma || self.has_commas());
-        match (read(cell, DecimalMark::Point), has_comma || seen_comma) {
+        let is_doubtful = has_comma || seen_comma || (self.doubts_points && !self.seen_point);
+        match (read(cell, DecimalMark::Point), is_doubtful) {
             (Some(point), true) => match (read(cell, DecimalMark::Comma), self.seen_point) {
                 (Some(comma), _) if comma == point || comma.is_nan() => Ok(Some(point)),
                 (None, _) => Ok(Some(point)),
@@ -80,7 +108,60 @@ impl Numbers {
     }
 }
 
+/// A cell's value with a decimal point, or else with a comma.
+pub(super) fn rough_value(cell: &str) -> Option<f64> {
+    read(cell, DecimalMark::Point).or_else(|| read(cell, DecimalMark::Comma))
+}
+
+/// A cell with a currency or in brackets, as in `-$5`, `12 €`, `($18.50)` and `$ (18.50)`.
+struct Amount<'a> {
+    digits: &'a str,
+    currency: Option<&'a str>,
+    is_negative: bool,
+}
+
+impl<'a> Amount<'a> {
+    fn of(cell: &'a str) -> Option<Self> {
+        let mut amount = Self { digits: cell, currency: None, is_negative: false };
+        amount.take_sign();
+        amount.take_currency();
+        amount.take_sign();
+        let is_plain = amount.digits.starts_with(|c: char| c.is_ascii_digit() || c == '.');
+        // Excel's format for accounts shows zero as a dash.
+        if amount.currency.is_some() && amount.digits == "-" {
+            return Some(Self { digits: "0", ..amount });
+        }
+        (is_plain && (amount.currency.is_some() || cell.starts_with('('))).then_some(amount)
+    }
+
+    fn take_sign(&mut self) {
+        let bracketed = self.digits.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+        let rest = bracketed.or_else(|| self.digits.strip_prefix(['-', '\u{2212}']));
+        if let Some(rest) = rest.filter(|rest| !self.is_negative && !rest.is_empty()) {
+            (self.digits, self.is_negative) = (rest.trim(), true);
+        }
+    }
+
+    fn take_currency(&mut self) {
+        let text = self.digits;
+        let after = CURRENCY_NAMES.iter().find_map(|name| text.strip_prefix(name));
+        let before = || CURRENCY_NAMES.iter().find_map(|name| text.strip_suffix(name));
+        if let Some(rest) = after.or_else(|| text.strip_prefix(CURRENCY_SIGNS)) {
+            (self.digits, self.currency) = (rest.trim(), Some(&text[..text.len() - rest.len()]));
+        } else if let Some(rest) = before().or_else(|| text.strip_suffix(CURRENCY_SIGNS)) {
+            (self.digits, self.currency) = (rest.trim(), Some(&text[rest.len()..]));
+        }
+    }
+}
+
 fn read(cell: &str, mark: DecimalMark) -> Option<f64> {
+    read_plain(cell, mark).or_else(|| {
+        let amount = Amount::of(cell)?;
+        read_plain(amount.digits, mark).map(|value| if amount.is_negative { -value } else { value })
+    })
+}
+
+fn read_plain(cell: &str, mark: DecimalMark) -> Option<f64> {
     let (mark, other) = if mark == DecimalMark::Point { ('.', ',') } else { (',', '.') };
     if !cell.contains(other)
         && let Ok(value) = cell.parse()

@@ -9,16 +9,44 @@ use super::MAX_COLUMNS;
 use crate::lines::MAX_LINE_BYTES;
 use crate::{Error, Lookahead, Result};
 
+/// What the parser gets for any separator. No line holds it.
+const CUT: u8 = 0;
 const QUOTE_HELP: &str = "put the whole cell in quotation marks, and double those inside it";
 
 /// Reads rows of cells with a known separator, and knows nothing of headers.
 pub struct Splitter {
-    separator: u8,
+    separator: Separator,
     parser: csv::Reader<VecDeque<u8>>,
     state: State,
-    /// Of the row so far.
-    separators: usize,
-    cells: StringRecord,
+    /// Of the row so far, with one for the cell that is being read.
+    marks: Vec<Mark>,
+    pub(super) row: Cells,
+}
+
+/// What stands between cells.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Separator {
+    Byte(u8),
+    /// Any number of spaces.
+    Spaces,
+    /// Two spaces or more, so that a cell may hold single ones.
+    WideSpaces,
+}
+
+/// How a cell was written.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mark {
+    Bare,
+    Quoted,
+    /// As its format writes a missing value.
+    Hole,
+}
+
+/// The cells of a row.
+#[derive(Default)]
+pub(super) struct Cells {
+    texts: StringRecord,
+    marks: Vec<Mark>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,20 +67,89 @@ pub(super) enum Fed {
     TooWide,
 }
 
+impl Separator {
+    pub(super) fn is_spaces(self) -> bool {
+        self.byte() == b' '
+    }
+
+    fn byte(self) -> u8 {
+        if let Self::Byte(byte) = self { byte } else { b' ' }
+    }
+
+    /// Whether the byte at this place of a line ends a cell, outside of quotes.
+    fn cuts(self, line: &[u8], at: usize, state: State) -> bool {
+        let is_space = |at| line.get(at) == Some(&b' ');
+        match self {
+            Self::Byte(byte) => line[at] == byte,
+            Self::Spaces => state != State::CellStart && is_space(at),
+            Self::WideSpaces => state != State::CellStart && is_space(at) && is_space(at + 1),
+        }
+    }
+}
+
+impl Cells {
+    pub(super) fn len(&self) -> usize {
+        self.texts.len()
+    }
+
+    /// Without their padding.
+    pub(super) fn texts(&self) -> impl ExactSizeIterator<Item = &str> {
+        (0..self.texts.len()).map(|place| self.texts[place].trim())
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&str, Mark)> {
+        self.texts().zip(self.marks.iter().copied())
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.texts.clear();
+        self.marks.clear();
+    }
+
+    pub(super) fn push(&mut self, text: &str, mark: Mark) {
+        self.texts.push_field(text);
+        self.marks.push(mark);
+    }
+}
+
+impl State {
+    /// `None` for text after a cell's closing quotation mark.
+    fn after(self, byte: u8, cuts: bool) -> Option<Self> {
+        use State::{Bare, CellStart, Closed, Quote, Quoted};
+        Some(match (self, byte) {
+            (Quoted, b'"') => Quote,
+            (Quoted, _) | (CellStart | Quote, b'"') => Quoted,
+            _ if cuts => CellStart,
+            (CellStart, b' ' | b'\t') => CellStart,
+            (Quote | Closed, b' ' | b'\t') => Closed,
+            (Quote | Closed, _) => return None,
+            (CellStart | Bare, _) => Bare,
+        })
+    }
+}
+
 impl Splitter {
     /// `separator` is an ASCII character.
     pub fn new(separator: u8) -> Self {
+        Self::with(Separator::Byte(separator))
+    }
+
+    pub(super) fn with(separator: Separator) -> Self {
         let parser = ReaderBuilder::new()
-            .delimiter(separator)
+            .delimiter(CUT)
             .terminator(Terminator::Any(b'\n'))
             .has_headers(false)
             .flexible(true)
             .from_reader(VecDeque::new());
-        let (state, cells) = (State::CellStart, StringRecord::new());
-        let mut splitter = Self { separator, parser, state, separators: 0, cells };
+        let (state, marks, row) = (State::CellStart, vec![Mark::Bare], Cells::default());
+        let mut splitter = Self { separator, parser, state, marks, row };
         // The parser would take a byte-order mark off its first row, and then see other quotes.
         splitter.feed("");
         splitter
+    }
+
+    pub(super) fn separator(&self) -> Separator {
+        self.separator
     }
 
     /// Reads a row, which may be empty or span lines, and returns the number of its first line.
@@ -82,28 +179,54 @@ impl Splitter {
 
     /// The last row's cells, without their padding. There is at least one.
     pub fn cells(&self) -> impl ExactSizeIterator<Item = &str> {
-        (0..self.cells.len()).map(|place| self.cells[place].trim())
+        self.row.texts()
     }
 
     pub(super) fn feed(&mut self, line: &str) -> Fed {
-        use State::{Bare, CellStart, Closed, Quote, Quoted};
-        let pending = self.parser.get_mut();
-        for byte in line.bytes() {
-            self.state = match (self.state, byte) {
-                (Quoted, b'"') => Quote,
-                (Quoted, _) | (CellStart | Quote, b'"') => Quoted,
-                _ if byte == self.separator => {
-                    self.separators += 1;
-                    CellStart
-                }
-                (CellStart, b' ' | b'\t') => continue,
-                (Quote | Closed, b' ' | b'\t') => Closed,
-                (Quote | Closed, _) => return self.abandon(Fed::TextAfterQuotes),
-                (CellStart | Bare, _) => Bare,
-            };
-            pending.push_back(byte);
+        let line =
+            if matches!(self.separator, Separator::Byte(_)) { line } else { line.trim_end() };
+        // R's `write.table` has `\"` for `""`, but a backslash may also be the end of a cell.
+        if line.contains('"') && line.contains("\\\"") && !self.is_whole(line) {
+            let doubled = line.replace("\\\"", "\"\"");
+            if self.is_whole(&doubled) {
+                return self.feed_bytes(doubled.as_bytes());
+            }
         }
-        if self.separators >= MAX_COLUMNS {
+        self.feed_bytes(line.as_bytes())
+    }
+
+    /// Whether the line would end its row, with no stray quotation mark.
+    fn is_whole(&self, line: &str) -> bool {
+        let line = line.as_bytes();
+        let step = |state: State, at: usize| {
+            let next = state.after(line[at], self.separator.cuts(line, at, state))?;
+            (next != State::Bare || line[at] != b'"').then_some(next)
+        };
+        (0..line.len()).try_fold(self.state, step).is_some_and(|last| last != State::Quoted)
+    }
+
+    fn feed_bytes(&mut self, line: &[u8]) -> Fed {
+        use State::{CellStart, Quoted};
+        let pending = self.parser.get_mut();
+        for (at, &byte) in line.iter().enumerate() {
+            let cuts = self.separator.cuts(line, at, self.state);
+            let Some(next) = self.state.after(byte, cuts) else {
+                return self.abandon(Fed::TextAfterQuotes);
+            };
+            match (std::mem::replace(&mut self.state, next), next) {
+                (_, CellStart) if cuts => {
+                    pending.push_back(CUT);
+                    self.marks.push(Mark::Bare);
+                }
+                (_, CellStart) => {}
+                (CellStart, Quoted) => {
+                    pending.push_back(byte);
+                    self.marks.last_mut().into_iter().for_each(|mark| *mark = Mark::Quoted);
+                }
+                _ => pending.push_back(byte),
+            }
+        }
+        if self.marks.len() > MAX_COLUMNS {
             return self.abandon(Fed::TooWide);
         }
         if pending.is_empty() {
@@ -114,14 +237,21 @@ impl Splitter {
         if self.state == Quoted {
             return Fed::InsideQuotes;
         }
-        (self.state, self.separators) = (CellStart, 0);
-        self.parser.read_record(&mut self.cells).expect("a whole row of UTF-8 is in memory");
+        self.parser.read_record(&mut self.row.texts).expect("a whole row of UTF-8 is in memory");
+        std::mem::swap(&mut self.marks, &mut self.row.marks);
+        self.begin_row();
         Fed::Complete
     }
 
     fn abandon(&mut self, why: Fed) -> Fed {
         self.parser.get_mut().clear();
-        (self.state, self.separators) = (State::CellStart, 0);
+        self.begin_row();
         why
+    }
+
+    fn begin_row(&mut self) {
+        self.state = State::CellStart;
+        self.marks.clear();
+        self.marks.push(Mark::Bare);
     }
 }

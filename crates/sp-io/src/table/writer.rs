@@ -2,20 +2,33 @@
 
 use std::borrow::Cow;
 
+use super::{is_doubtful, is_hole};
+
 /// One line of CSV, without its line end. No cells make an empty line.
 pub fn join(cells: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let mut line = String::new();
     for (place, cell) in cells.into_iter().enumerate() {
-        let cell = cell.as_ref();
         line.push_str(if place == 0 { "" } else { "," });
-        // Also the other separators, which a reader might take this file to have.
-        if cell.contains([',', ';', '\t', '|', '"', '\n', '\r']) {
-            line.extend(["\"", &cell.replace('"', "\"\""), "\""]);
-        } else {
-            line.push_str(cell);
-        }
+        line.push_str(in_quotes(cell.as_ref()).as_deref().unwrap_or(cell.as_ref()));
     }
     line
+}
+
+/// Users' text as a finished cell of CSV: [`as_text`], and in quotes if it needs them.
+pub fn cell(text: &str) -> Cow<'_, str> {
+    let text = as_text(text);
+    in_quotes(&text).map_or(text, Cow::from)
+}
+
+fn in_quotes(cell: &str) -> Option<String> {
+    // Also the other separators, which a reader might take this file to have.
+    (cell.contains([',', ';', '\t', '|', '"', '\n', '\r']) || is_token(cell))
+        .then(|| format!("\"{}\"", cell.replace('"', "\"\"")))
+}
+
+/// Whether a bare cell of this text would not be read as text.
+pub(super) fn is_token(cell: &str) -> bool {
+    is_hole(cell) || is_doubtful(cell)
 }
 
 /// Users' text for a cell: what a spreadsheet would run as a formula gets an apostrophe in front.

@@ -1,5 +1,8 @@
 //! Tests of the public interface.
 
+mod forms;
+mod grid;
+mod holes;
 mod lines;
 mod model_file;
 mod output;

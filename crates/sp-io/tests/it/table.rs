@@ -2,7 +2,7 @@ use sp_io::table::{DecimalMark, Numbers, TableOptions, as_text, join};
 use sp_io::{Input, Result};
 
 /// The header and the rows, with `/` between cells.
-fn read(options: TableOptions, text: &str) -> Result<Vec<String>> {
+pub fn read(options: TableOptions, text: &str) -> Result<Vec<String>> {
     let mut table = options.open(Input::text("t", text).lines()?)?;
     let mut rows = vec![table.columns().join("/")];
     for row in table.rows()? {
@@ -14,24 +14,24 @@ fn read(options: TableOptions, text: &str) -> Result<Vec<String>> {
 #[test]
 fn saved_forms_read_as_the_clean_table() {
     for text in [
-        "a,b,c\nNA,,<5\n0,\"x, y\",None\n",
-        "\u{feff}a;b;c\r\nNA;;<5\r\n0;x, y;None",
-        "a\tb\tc\nNA\t\t<5\n0\tx, y\tNone\n",
-        "a,b,c \t\nNA,,<5\t\n0,\"x, y\",None\t\n",
-        "a|b|c\nNA||<5\n0|x, y|None\n",
-        " a , b , c \n NA ,  , <5\n0 , \"x, y\" , None \n",
-        "\n\na,b,c\n\nNA,,<5\n,,\n  \n0,\"x, y\",None\n\n",
-        "Survey\na,b,c\nNA,,<5\n0,\"x, y\",None\n",
-        "Survey,,\nSpring,,\n,,\na,b,c\nNA,,<5\n0,\"x, y\",None\n",
-        "Survey, spring\n\na,b,c\nNA,,<5\n0,\"x, y\",None\n",
-        " \u{feff}\na,b,c\nNA,,<5\n0,\"x, y\",None\n",
-        "sep=;\na;b;c\nNA;;<5\n0;x, y;None\n",
-        "a,b,c,\nNA,,<5,\n0,\"x, y\",None,\n",
-        "a,b,c\nNA,,<5,\n0,\"x, y\",None,\n",
-        "\"\",\"a\",\"b\",\"c\"\n1,NA,,<5\n2,0,\"x, y\",None\n",
+        "a,b,c\nNa,,<5\n0,\"x, y\",None\n",
+        "\u{feff}a;b;c\r\nNa;;<5\r\n0;x, y;None",
+        "a\tb\tc\nNa\t\t<5\n0\tx, y\tNone\n",
+        "a,b,c \t\nNa,,<5\t\n0,\"x, y\",None\t\n",
+        "a|b|c\nNa||<5\n0|x, y|None\n",
+        " a , b , c \n Na ,  , <5\n0 , \"x, y\" , None \n",
+        "\n\na,b,c\n\nNa,,<5\n,,\n  \n0,\"x, y\",None\n\n",
+        "Survey\na,b,c\nNa,,<5\n0,\"x, y\",None\n",
+        "Survey,,\nSpring,,\n,,\na,b,c\nNa,,<5\n0,\"x, y\",None\n",
+        "Survey, spring\n\na,b,c\nNa,,<5\n0,\"x, y\",None\n",
+        " \u{feff}\na,b,c\nNa,,<5\n0,\"x, y\",None\n",
+        "sep=;\na;b;c\nNa;;<5\n0;x, y;None\n",
+        "a,b,c,\nNa,,<5,\n0,\"x, y\",None,\n",
+        "a,b,c\nNa,,<5,\n0,\"x, y\",None,\n",
+        "\"\",\"a\",\"b\",\"c\"\n1,Na,,<5\n2,0,\"x, y\",None\n",
     ] {
         let rows = read(TableOptions::new(), text).unwrap();
-        assert_eq!(rows, ["a/b/c", "NA//<5", "0/x, y/None"], "{text:?}");
+        assert_eq!(rows, ["a/b/c", "Na//<5", "0/x, y/None"], "{text:?}");
     }
 }
 
@@ -80,10 +80,10 @@ fn faults_name_their_line() {
 
 #[test]
 fn written_text_stays_text_and_reads_back() {
-    let cells = ["=1+1", "@x", "-1", "'=x", "a,\"b\"", "two\nlines", "-"];
+    let cells = ["=1+1", "@x", "-1", "'=x", "a,\"b\"", "two\nlines", "-", "NA", "?"];
     let line = join(cells.map(as_text));
-    assert_eq!(line, "'=1+1,'@x,-1,''=x,\"a,\"\"b\"\"\",\"two\nlines\",-");
-    assert_eq!(read(TableOptions::new(), &line).unwrap(), [cells.join("/")]);
+    assert_eq!(line, "'=1+1,'@x,-1,''=x,\"a,\"\"b\"\"\",\"two\nlines\",-,\"NA\",\"?\"");
+    assert_eq!(read(TableOptions::new().no_header(), &line).unwrap()[1], cells.join("/"));
 }
 
 #[test]
@@ -115,4 +115,39 @@ fn an_earlier_tables_commas_hold_until_a_point_is_seen() {
     assert!(numbers.parse("1.234").is_err());
     numbers.learn("0.5");
     assert_eq!(numbers.parse("1.234").unwrap(), Some(1.234));
+}
+
+#[test]
+fn amounts_are_numbers() {
+    for (cell, value) in [
+        ("$1,249", 1249.0),
+        ("-$5", -5.0),
+        ("$-5", -5.0),
+        ("($18,914)", -18914.0),
+        ("$ (18.50)", -18.5),
+        ("(18)", -18.0),
+        ("12\u{a0}€", 12.0),
+        ("-1.234,5 €", -1234.5),
+        ("R$ 7,5", 7.5),
+        ("CHF 1'200", 1200.0),
+        ("$ -", 0.0),
+    ] {
+        let mut numbers = Numbers::default();
+        numbers.learn(cell);
+        assert_eq!(numbers.parse(cell).unwrap(), Some(value), "{cell}");
+    }
+    for text in ["$", "$$", "(a)", "()", "(-3)", "$5-$9", "12 kg", "$inf", "-"] {
+        assert!(!Numbers::is_number(text), "{text}");
+    }
+    assert!(Numbers::default().parse("1,249 €").is_err());
+    assert_eq!(["$5", "5 kr", "5"].map(Numbers::currency), [Some("$"), Some("kr"), None]);
+}
+
+#[test]
+fn among_semicolons_a_point_before_three_digits_is_in_doubt() {
+    let mut numbers = Numbers::default().doubt_points(true);
+    assert_eq!(numbers.parse("621").unwrap(), Some(621.0));
+    assert!(numbers.parse("1.249").unwrap_err().help().unwrap().contains("--decimal"));
+    numbers.learn("0.249");
+    assert_eq!(numbers.parse("1.249").unwrap(), Some(1.249));
 }

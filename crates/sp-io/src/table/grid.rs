@@ -1,0 +1,138 @@
+//! Finds the rows and columns that are no data: totals, a second header, a counter of the rows.
+//! It sees values through a function, so that files, arrays and data frames get the same checks.
+
+use super::numbers::rough_value;
+use crate::Error;
+
+/// In fewer rows, measurements may well be consecutive numbers.
+const MIN_COUNTED_ROWS: usize = 20;
+/// Fewer numbers add up to another by chance, unless they do so in several columns.
+const MIN_TERMS: usize = 3;
+const MIN_TERMS_OF_A_LONE_SUM: usize = 5;
+
+/// What a cell holds.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[allow(clippy::exhaustive_enums)]
+pub enum Value {
+    /// Nothing.
+    Hole,
+    /// A finite number.
+    Number(f64),
+    /// Anything else.
+    Text,
+}
+
+impl Value {
+    /// Of a cell whose decimal mark is not known: `1,234` is a whole number.
+    pub fn of(cell: &str) -> Self {
+        if cell.is_empty() { Self::Hole } else { rough_value(cell).map_or(Self::Text, Self::from) }
+    }
+
+    fn number(self) -> Option<f64> {
+        if let Self::Number(number) = self { Some(number) } else { None }
+    }
+}
+
+impl From<f64> for Value {
+    fn from(number: f64) -> Self {
+        if number.is_finite() { Self::Number(number) } else { Self::Hole }
+    }
+}
+
+/// The values of a table, by row and column. Each check asks for a value at most a few times.
+pub struct Grid<F> {
+    rows: usize,
+    columns: usize,
+    value: F,
+}
+
+impl<F: Fn(usize, usize) -> Value> Grid<F> {
+    /// `value` takes a row and a column.
+    pub fn new(rows: usize, columns: usize, value: F) -> Self {
+        Self { rows, columns, value }
+    }
+
+    /// Whether a column holds consecutive whole numbers, each once, in any order.
+    pub fn counts_rows(&self, column: usize) -> bool {
+        self.span_of_ids(column) == Some(self.rows as f64)
+    }
+
+    /// Whether a column holds another whole number in each row.
+    pub fn tells_rows_apart(&self, column: usize) -> bool {
+        self.span_of_ids(column).is_some()
+    }
+
+    fn span_of_ids(&self, column: usize) -> Option<f64> {
+        let whole = |row| (self.value)(row, column).number().filter(|number| number.fract() == 0.0);
+        let mut ids: Vec<f64> = (0..self.rows).map(whole).collect::<Option<_>>()?;
+        ids.sort_unstable_by(f64::total_cmp);
+        (ids.len() >= MIN_COUNTED_ROWS && ids.windows(2).all(|pair| pair[0] < pair[1]))
+            .then(|| ids[ids.len() - 1] - ids[0] + 1.0)
+    }
+
+    /// Refuses a second header, and totals in the first or the last row that has numbers. The error
+    /// comes with that row, and has no place yet.
+    pub fn check(&self) -> Result<(), (usize, Error)> {
+        if self.opens_with_names() {
+            let error = Error::new("this row has text where all the others have numbers");
+            let help = "if it is a second header or holds units, remove it; if it is data, move it \
+                        further down";
+            return Err((0, error.with_help(help)));
+        }
+        let has_number = |&row: &usize| self.row(row).any(|value| value.number().is_some());
+        let ends = [(0..self.rows).rfind(has_number), (0..self.rows).find(has_number)];
+        let Some(row) = ends.into_iter().flatten().find(|&row| self.holds_totals(row)) else {
+            return Ok(());
+        };
+        let help = "remove it; if it is data, move it in among the other rows";
+        Err((row, Error::new("this row holds the totals of the others").with_help(help)))
+    }
+
+    fn row(&self, row: usize) -> impl Iterator<Item = Value> {
+        (0..self.columns).map(move |column| (self.value)(row, column))
+    }
+
+    fn others(&self, row: usize, column: usize) -> impl Iterator<Item = Value> {
+        let rows = (0..self.rows).filter(move |&other| other != row);
+        rows.map(move |other| (self.value)(other, column))
+    }
+
+    fn opens_with_names(&self) -> bool {
+        let names_numbers = |column| {
+            (self.value)(0, column) == Value::Text
+                && self.others(0, column).all(|value| value != Value::Text)
+                && self.others(0, column).filter_map(Value::number).nth(MIN_TERMS - 1).is_some()
+        };
+        self.rows > 0
+            && self.row(0).all(|value| value.number().is_none())
+            && (0..self.columns).any(names_numbers)
+    }
+
+    /// Half of its numbers must be sums, since others may be means or ratios.
+    fn holds_totals(&self, row: usize) -> bool {
+        let is_candidate = |&(_, total): &(usize, f64)| total != 0.0;
+        let numbers =
+            self.row(row).enumerate().filter_map(|(at, value)| Some((at, value.number()?)));
+        let totals = Vec::from_iter(numbers.filter(is_candidate));
+        let (mut sums, mut misses, mut most_terms) = (0, 0, 0);
+        for &(column, total) in &totals {
+            let (mut sum, mut largest, mut terms) = (0.0, 0.0_f64, 0);
+            for term in self.others(row, column).filter_map(Value::number) {
+                (sum, largest) = (sum + term, largest.max(term.abs()));
+                terms += usize::from(term != 0.0);
+            }
+            // Cells are saved as they are shown, so a sum of many may be off by their rounding.
+            let tolerance = if total.abs() > 2.0 * largest { 2e-3 } else { 1e-6 };
+            if (total - sum).abs() <= tolerance * total.abs() {
+                sums += 1;
+                most_terms = most_terms.max(if total.abs() > largest { terms } else { 0 });
+            } else {
+                misses += 1;
+                if 2 * misses > totals.len() {
+                    return false;
+                }
+            }
+        }
+        most_terms >= if sums > 1 { MIN_TERMS } else { MIN_TERMS_OF_A_LONE_SUM }
+    }
+}

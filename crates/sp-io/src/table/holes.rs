@@ -1,0 +1,127 @@
+//! The ways in which programs write a missing value, and what a table's cells make of them.
+
+use std::collections::BTreeMap;
+
+use super::TableOptions;
+use super::split::Mark;
+use crate::{Error, Result, counted, quoted};
+
+/// Whether R, pandas, NumPy or a spreadsheet writes a missing value so. In a table's bare cell it is
+/// one.
+pub fn is_hole(cell: &str) -> bool {
+    matches!(cell, "NA" | "NaN" | "nan" | "<NA>" | "#N/A")
+}
+
+/// Whether this often stands for a missing value, but may be an answer of its own or a formula that
+/// failed. In a table's bare cell it is refused until the user says which.
+pub fn is_doubtful(cell: &str) -> bool {
+    matches!(cell, "?" | "N/A" | "n/a" | "NULL" | "null" | "\\N") || is_spreadsheet_error(cell)
+}
+
+/// Spreadsheets translate these, but keep their shape: `#DIV/0!`, `#NAME?`, `#WERT!`.
+fn is_spreadsheet_error(cell: &str) -> bool {
+    let Some(rest) = cell.strip_prefix('#') else {
+        return cell.strip_prefix("Err:5").is_some_and(|code| code.parse::<u8>().is_ok());
+    };
+    let is_shouted = |name: &str| {
+        name.chars().any(char::is_uppercase) && !name.chars().any(|c| c.is_lowercase() || c == ' ')
+    };
+    matches!(rest, "NV" | "N/D" | "N/B" | "Н/Д")
+        || rest.strip_suffix(['!', '?']).is_some_and(is_shouted)
+        || (rest.len() > 2 && rest.bytes().all(|byte| byte == b'#'))
+}
+
+/// Refuses a cell that [`is_doubtful`]. The error has no place yet.
+pub fn check_doubtful(cell: &str, column: &str) -> Result<()> {
+    if !is_doubtful(cell) {
+        return Ok(());
+    }
+    let message =
+        format!("{} holds {}, which may stand for a missing value", quoted(column), quoted(cell));
+    Err(Error::new(message).with_help(format!(
+        "if it does, pass --missing '{cell}'; if it is text, pass --not-missing '{cell}'"
+    )))
+}
+
+/// Tells a table's missing values from its text, and remembers what it assumed.
+pub(super) struct Holes {
+    missing: Vec<String>,
+    not_missing: Vec<String>,
+    /// By column; those past the end have the default.
+    columns: Vec<Exceptions>,
+    /// How many cells had each token that the user did not name, and whether it was a hole.
+    assumed: BTreeMap<(bool, String), usize>,
+}
+
+#[derive(Clone, Default)]
+struct Exceptions {
+    states: Vec<String>,
+    is_passed_over: bool,
+}
+
+impl Holes {
+    pub(super) fn new(options: &TableOptions) -> Self {
+        let (missing, not_missing) = (options.missing.clone(), options.not_missing.clone());
+        Self { missing, not_missing, columns: Vec::new(), assumed: BTreeMap::new() }
+    }
+
+    pub(super) fn keep_states(&mut self, column: usize, states: &[String]) {
+        let tokens = states.iter().filter(|state| is_hole(state) || is_doubtful(state));
+        self.exceptions(column).states.extend(tokens.cloned());
+    }
+
+    pub(super) fn pass_over(&mut self, column: usize) {
+        self.exceptions(column).is_passed_over = true;
+    }
+
+    fn exceptions(&mut self, column: usize) -> &mut Exceptions {
+        if self.columns.len() <= column {
+            self.columns.resize(column + 1, Exceptions::default());
+        }
+        &mut self.columns[column]
+    }
+
+    /// Whether a cell of the column of this place and name is a missing value.
+    pub(super) fn judge(&mut self, cell: &str, mark: Mark, column: (usize, &str)) -> Result<bool> {
+        let (is_token, is_bare) = (is_hole(cell), mark == Mark::Bare);
+        // R writes a hole as NA and Namibia as "NA", but other programs quote every cell.
+        let names_it = |token: &String| match token.strip_prefix('"') {
+            Some(rest) => !is_bare && rest.strip_suffix('"') == Some(cell),
+            None => token == cell && (is_bare || !is_token),
+        };
+        if mark == Mark::Hole || self.missing.iter().any(names_it) {
+            return Ok(true);
+        }
+        if !is_token && !is_doubtful(cell) {
+            return Ok(false);
+        }
+        let exceptions = self.columns.get(column.0);
+        let states = exceptions.map_or(&[][..], |exceptions| &exceptions.states);
+        if self.not_missing.iter().chain(states).any(|text| text == cell) {
+            return Ok(false);
+        }
+        if !exceptions.is_some_and(|exceptions| exceptions.is_passed_over) {
+            if is_bare {
+                check_doubtful(cell, column.1)?;
+            }
+            *self.assumed.entry((is_bare, cell.to_owned())).or_default() += 1;
+        }
+        Ok(is_bare && is_token)
+    }
+
+    pub(super) fn notes(&self) -> impl Iterator<Item = String> {
+        self.assumed.iter().map(|((is_bare, token), &count)| {
+            let (shown, cells) = (quoted(token), counted(count, "cell"));
+            if *is_bare {
+                format!(
+                    "{shown} is a missing value in {cells}; --not-missing '{token}' keeps it as text"
+                )
+            } else {
+                format!(
+                    "{shown} is quoted in {cells}, so it is text; --missing '\"{token}\"' makes it \
+                     a missing value"
+                )
+            }
+        })
+    }
+}
