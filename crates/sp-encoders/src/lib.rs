@@ -10,6 +10,10 @@
 //! # Ok::<(), sp_io::Error>(())
 //! ```
 
+// The download needs no candle, so its tests run without.
+#[cfg(any(test, feature = "candle"))]
+#[cfg_attr(not(feature = "candle"), allow(dead_code))]
+mod hub;
 mod identity;
 #[cfg(feature = "candle")]
 mod pretrained;
@@ -35,6 +39,16 @@ pub trait Encoder: Send + Sync {
 pub trait TextEncoder: Encoder {
     /// For each sentence, its words' vectors one after another. Sentences may have any length.
     fn encode(&self, sentences: &[Vec<&str>]) -> Result<Vec<Vec<f32>>>;
+
+    /// The same, for a caller that may want to stop. A slow encoder asks `progress` as it goes.
+    fn encode_with(
+        &self,
+        sentences: &[Vec<&str>],
+        progress: &dyn Progress,
+    ) -> Result<Vec<Vec<f32>>> {
+        progress.proceed()?;
+        self.encode(sentences)
+    }
 }
 
 /// Gives a vector to each square patch of a picture.

@@ -5,6 +5,7 @@ use std::num::NonZero;
 
 use rayon::prelude::*;
 use serde::Deserialize;
+use sp_core::{Progress, Silent};
 use sp_io::Result;
 
 use super::kernels::{add, update};
@@ -110,7 +111,7 @@ impl Bert {
     }
 
     /// The vectors of all tokens, with the marks around each piece.
-    fn forward(&self, batch: &[Piece]) -> Result<Vec<f32>> {
+    fn forward(&self, batch: &[Piece], progress: &dyn Progress) -> Result<Vec<f32>> {
         let [open, close] = self.subwords.marks;
         let lengths = Vec::from_iter(batch.iter().map(|piece| piece.window.seen.len() + 2));
         let places = Vec::from_iter(lengths.iter().flat_map(|&length| 0..length));
@@ -119,16 +120,14 @@ impl Bert {
             [open].into_iter().chain(inner).chain([close])
         });
         let x = self.weights.rows(VOCABULARY, self.vocabulary, &Vec::from_iter(tokens))?;
-        let run = || {
-            update(&x, |token, row| add(row, 1.0, &self.positions[places[token] * row.len()..]))?;
-            let x = self.norm.forward(x)?;
-            self.blocks
-                .iter()
-                .try_fold(x, |x, block| block.forward(&x, &lengths))?
-                .flatten_all()?
-                .to_vec1()
-        };
-        finite(run().map_err(failed)?)
+        update(&x, |token, row| add(row, 1.0, &self.positions[places[token] * row.len()..]))
+            .map_err(failed)?;
+        let mut x = self.norm.forward(x).map_err(failed)?;
+        for block in &self.blocks {
+            progress.proceed()?;
+            x = block.forward(&x, &lengths).map_err(failed)?;
+        }
+        finite(x.flatten_all().and_then(|x| x.to_vec1()).map_err(failed)?)
     }
 }
 
@@ -157,8 +156,16 @@ impl Encoder for Bert {
 }
 
 impl TextEncoder for Bert {
-    /// A word's vector is the mean of its tokens'.
     fn encode(&self, sentences: &[Vec<&str>]) -> Result<Vec<Vec<f32>>> {
+        self.encode_with(sentences, &Silent)
+    }
+
+    /// A word's vector is the mean of its tokens'.
+    fn encode_with(
+        &self,
+        sentences: &[Vec<&str>],
+        progress: &dyn Progress,
+    ) -> Result<Vec<Vec<f32>>> {
         let width = self.channels();
         let split = sentences
             .par_iter()
@@ -175,8 +182,10 @@ impl TextEncoder for Bert {
             Vec::from_iter(sentences.iter().map(|words| vec![0.0; words.len() * width]));
         // A thread that waits for help with one batch would otherwise begin another, without bound.
         for group in batches(&pieces).chunks(8 * rayon::current_num_threads()) {
-            let outputs =
-                group.par_iter().map(|batch| self.forward(batch)).collect::<Result<Vec<_>>>()?;
+            let outputs = group
+                .par_iter()
+                .map(|batch| self.forward(batch, progress))
+                .collect::<Result<Vec<_>>>()?;
             let mut vectors = outputs.iter().flat_map(|output| output.chunks(width));
             for Piece { sentence, tokens, window } in group.iter().copied().flatten() {
                 let own = Vec::from_iter(vectors.by_ref().take(window.seen.len() + 2));

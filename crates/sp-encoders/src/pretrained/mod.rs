@@ -3,7 +3,6 @@
 mod bert;
 mod dinov2;
 mod grid;
-mod hub;
 mod kernels;
 mod layers;
 mod resnet;

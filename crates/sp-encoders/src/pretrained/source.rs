@@ -9,11 +9,10 @@ use serde_json::Value;
 use sp_core::Progress;
 use sp_io::{Error, Result, quoted, visible};
 
-use super::hub::{Hub, Snapshot};
 use super::weights::Weights;
 use crate::Identity;
+use crate::hub::{CONFIG, Hub, Snapshot};
 
-pub const CONFIG: &str = "config.json";
 const WEIGHTS: &str = "model.safetensors";
 
 pub struct Source<'a> {
@@ -98,6 +97,7 @@ impl<'a> Source<'a> {
         self.progress.stage("loading the encoder", None);
         let mut sum = crc32fast::Hasher::new();
         for path in &paths {
+            self.progress.proceed()?;
             add_file(&mut sum, path).map_err(|error| Error::io(path, error))?;
         }
         let revision = match &self.place {
