@@ -3,7 +3,7 @@
 use std::path::{self, Path, PathBuf};
 
 use clap::Args;
-use sp_io::{Error, Output, Result};
+use sp_io::{Error, Input, Output, Result};
 use sp_learn::{Step, Summary};
 use sp_report::{Cell, Chart, Page};
 use sp_tasks::{Exhibit, Review};
@@ -28,6 +28,23 @@ impl ReportOption {
 
     /// Finds out, before a long job, whether the page can be written without destroying another file.
     pub fn check<'a>(
+        &self,
+        inputs: impl IntoIterator<Item = &'a PathBuf>,
+        outputs: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<()> {
+        self.check_forced(inputs, outputs)?;
+        match self.report.as_ref().filter(|path| Output::would_replace(path) && !is_report(path)) {
+            Some(path) => {
+                Err(Error::new("this file is no report, and writing to it would destroy it")
+                    .in_file(path)
+                    .with_help("give --report another name, or delete the file"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The same under `--force`, which spares only the command's own inputs and outputs.
+    pub fn check_forced<'a>(
         &self,
         inputs: impl IntoIterator<Item = &'a PathBuf>,
         outputs: impl IntoIterator<Item = impl AsRef<Path>>,
@@ -59,6 +76,17 @@ impl ReportOption {
         fill(&mut page)?;
         page.save(path)
     }
+}
+
+/// Whether the file begins as every page does, up to its title.
+fn is_report(path: &Path) -> bool {
+    let blank = Page::new("").to_html();
+    let opening = blank.split_inclusive("<title>").next().unwrap_or(&blank);
+    Input::from(path).lines().is_ok_and(|mut lines| {
+        lines
+            .next_line()
+            .is_ok_and(|first| first.is_some_and(|line| line.text.starts_with(opening)))
+    })
 }
 
 /// A task's figures, and its closer look at the same predictions.

@@ -1,14 +1,12 @@
 //! What `train` and `inspect` need of any task's model.
 
-use std::path::Path;
-
 use sp_io::{ModelFile, Result};
 use sp_learn::Summary;
 use sp_tasks::{align, classify, custom, segment, tag, track};
 
 pub trait Trained: Sized {
     fn from_model_file(file: &ModelFile) -> Result<Self>;
-    fn save(&self, path: &Path) -> Result<()>;
+    fn to_model_file(&self) -> Result<ModelFile>;
     fn summary(&self) -> &Summary;
     fn describe(&self) -> Vec<(String, String)>;
     fn named_weights(&self) -> Vec<(String, f64)>;
@@ -21,8 +19,8 @@ macro_rules! forward {
             Self::from_model_file(file)
         }
 
-        fn save(&self, path: &Path) -> Result<()> {
-            self.save(path)
+        fn to_model_file(&self) -> Result<ModelFile> {
+            self.to_model_file()
         }
 
         fn summary(&self) -> &Summary {

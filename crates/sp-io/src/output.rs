@@ -35,7 +35,7 @@ impl Output {
     /// Begins to write `path`.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        if path == Path::new("-") || path == Path::new("/dev/stdout") {
+        if is_stdout(path) {
             return Ok(Self::stdout());
         }
         // Renaming needs no right to the file itself, so it would overlook this.
@@ -79,6 +79,12 @@ impl Output {
         if is_device(path) { Ok(()) } else { Self::create(path).map(drop) }
     }
 
+    /// Whether an output at `path` would take the place of a file that holds something.
+    pub fn would_replace(path: impl AsRef<Path>) -> bool {
+        let path = path.as_ref();
+        !is_stdout(path) && path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0)
+    }
+
     /// Writes all of `bytes`.
     pub fn write_all(&mut self, bytes: &[u8]) -> Result<()> {
         self.writer.write_all(bytes).map_err(|error| Error::io(&self.name, error))
@@ -99,6 +105,10 @@ impl Output {
         let sink = self.writer.into_inner().map_err(io::IntoInnerError::into_error);
         sink.and_then(Sink::commit).map_err(|error| Error::io(&self.name, error))
     }
+}
+
+fn is_stdout(path: &Path) -> bool {
+    path == Path::new("-") || path == Path::new("/dev/stdout")
 }
 
 fn is_device(path: &Path) -> bool {

@@ -1,6 +1,7 @@
 //! The options of every `train`, and its report.
 
 mod interrupt;
+mod launcher;
 mod learners;
 #[cfg(feature = "mpi")]
 pub mod ranks;
@@ -25,11 +26,12 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use sp_core::Progress;
-use sp_io::{Output, Result};
+use sp_io::{Error, ModelFile, Output, Result};
 use sp_learn::{Alone, Learner, Workers};
 use sp_tasks::Training;
 
 use self::interrupt::Interruptible;
+use self::launcher::Launcher;
 pub use self::learners::Generative;
 use self::learners::LearnerOptions;
 use crate::html::{self, ReportOption, Reviewed};
@@ -42,6 +44,9 @@ pub struct TrainOptions {
     /// The model file to write
     #[arg(long, short, value_name = "FILE")]
     model: PathBuf,
+    /// Let --model, --checkpoint and --report replace files that `sp` did not write
+    #[arg(long)]
+    force: bool,
     /// Print how training went as one JSON object
     #[arg(long)]
     pub json: bool,
@@ -97,7 +102,10 @@ impl TrainOptions {
         generative: Option<Generative>,
         inputs: Vec<&PathBuf>,
     ) -> Result<Session<'_>, Failure> {
+        // MPI sets some of the launcher's variables itself when it starts alone.
+        let launcher = Launcher::from_env();
         let ranks = self.distributed.then(|| ranks::join(&inputs)).transpose()?;
+        ranks.map(|ranks| launcher.check(ranks.count())).transpose()?;
         let learners = self.learning.learners(generative)?;
         if self.distributed {
             let adapted = learners.iter().try_for_each(|learner| learner.distributed().check());
@@ -122,20 +130,38 @@ impl TrainOptions {
         wrong.map_or(Ok(()), |message| Err(Failure::WrongCall(message.into())))?;
         let is_first = ranks.is_none_or(|ranks| ranks.rank() == 0);
         if is_first {
-            Output::check(&self.model, inputs.iter().copied())?;
-            self.report.check(inputs.iter().copied(), [&self.model, &checkpoint])?;
-            if self.keeps_checkpoint() {
-                Output::check(&checkpoint, inputs.into_iter().chain([&self.model]))?;
-            }
+            self.check_outputs(&inputs)?;
         }
         self.threads.apply()?;
         let progress = Interruptible::new(is_first)?;
-        let launched = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE"].iter().flat_map(std::env::var);
-        if !self.distributed && launched.into_iter().any(|size| size != "1") {
-            progress
-                .warn("without --distributed, each process trains on all the examples by itself");
+        if let (None, Some(sign)) = (ranks, launcher.contradicts(1)) {
+            progress.warn(&format!(
+                "the job has several processes ({sign}); without --distributed, this one trains on all the examples by itself"
+            ));
         }
         Ok(Session { options: self, learners, progress, ranks })
+    }
+
+    fn check_outputs(&self, inputs: &[&PathBuf]) -> Result<()> {
+        let (inputs, checkpoint) = (|| inputs.iter().copied(), self.checkpoint_path());
+        Output::check(&self.model, inputs())?;
+        if self.force {
+            self.report.check_forced(inputs(), [&self.model, &checkpoint])?;
+        } else {
+            ModelFile::check_replaceable(&self.model)?;
+            self.report.check(inputs(), [&self.model, &checkpoint])?;
+        }
+        if !self.keeps_checkpoint() && !self.resume {
+            return Ok(());
+        }
+        Output::check(&checkpoint, inputs().chain([&self.model]))?;
+        match ModelFile::check_replaceable(&checkpoint) {
+            // Training itself never replaces such a file.
+            Err(_) if self.force => {
+                std::fs::remove_file(&checkpoint).map_err(|error| Error::io(&checkpoint, error))
+            }
+            checked => checked,
+        }
     }
 
     /// When one rank is killed, the others get no time to write one.
@@ -202,7 +228,9 @@ impl Session<'_> {
         }
         let Self { options, progress, .. } = self;
         let (settings, summary) = (model.describe(), model.summary());
-        model.save(&options.model)?;
+        let save = if options.force { ModelFile::save_over } else { ModelFile::save };
+        save(&model.to_model_file()?, &options.model)?;
+        progress.stop_listening();
         options.report.write(&format!("Training {}", options.model.display()), |page| {
             progress.stage("writing the report", None);
             let reviewed = review()?;

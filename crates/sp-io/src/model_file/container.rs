@@ -40,13 +40,23 @@ pub(super) fn pack(file: &ModelFile) -> Vec<u8> {
     bytes
 }
 
-/// Refuses bytes that do not begin as a model file does.
-pub(super) fn check_opening(bytes: &[u8]) -> Result<()> {
+/// How many of the first bytes are not those of a model file.
+fn wrong_bytes(bytes: &[u8]) -> usize {
     // The index is far below 4 GB, so the upper half of its length is zero. Text never is.
     let expected = [0; 4].iter().chain(SIGNATURE);
-    let wrong =
-        bytes.iter().skip(4).zip(expected).filter(|(found, expected)| found != expected).count();
-    match (wrong, bytes.len() >= OPENING_BYTES) {
+    bytes.iter().skip(4).zip(expected).filter(|(found, expected)| found != expected).count()
+}
+
+/// Whether these first bytes are surely those of a model file, whole or damaged. Two wrong bytes
+/// may be another program's safetensors.
+pub(super) fn is_ours(opening: &[u8]) -> bool {
+    opening.len() > LENGTH_BYTES
+        && wrong_bytes(opening) <= usize::from(opening.len() >= OPENING_BYTES)
+}
+
+/// Refuses bytes that do not begin as a model file does.
+pub(super) fn check_opening(bytes: &[u8]) -> Result<()> {
+    match (wrong_bytes(bytes), bytes.len() >= OPENING_BYTES) {
         (0, true) => Ok(()),
         (0, false) if bytes.is_empty() || bytes.len() > 4 => Err(cut_short()),
         (1 | 2, true) => Err(damaged("its first bytes have changed")),

@@ -119,11 +119,36 @@ impl ModelFile {
         container::pack(self)
     }
 
-    /// Writes the file atomically.
+    /// Writes the file atomically, unless that would replace a file that is not a model.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        Self::check_replaceable(&path)?;
+        self.save_over(path)
+    }
+
+    /// Writes the file atomically, in place of whatever file is there. This is `--force`.
+    pub fn save_over(&self, path: impl AsRef<Path>) -> Result<()> {
         let mut output = Output::create(path)?;
         output.write_all(&self.to_bytes())?;
         output.commit()
+    }
+
+    /// Refuses a path at which a model would destroy something else. An empty file may be replaced,
+    /// and so may a model of any task, even a damaged or a newer one.
+    pub fn check_replaceable(path: impl AsRef<Path>) -> Result<()> {
+        let (path, mut opening) = (path.as_ref(), Vec::new());
+        if !Output::would_replace(path) {
+            return Ok(());
+        }
+        if let Ok(source) = Input::from(path).open() {
+            // What cannot be read is not known to be a model.
+            _ = source.reader.take(container::OPENING_BYTES as u64).read_to_end(&mut opening);
+        }
+        if container::is_ours(&opening) {
+            return Ok(());
+        }
+        Err(Error::new("this file is not a model, and writing to it would destroy it")
+            .in_file(path)
+            .with_help("choose another name, or pass --force to replace it"))
     }
 
     /// Reads and verifies a file. The error says whether it is cut short, damaged, newer or no model.
@@ -184,6 +209,11 @@ impl ModelFile {
     pub fn header<H: DeserializeOwned>(&self) -> Result<H> {
         H::deserialize(&self.label.header)
             .map_err(|error| self.damaged(&format!("in its header, {error}")))
+    }
+
+    /// Whether there is an array of this name.
+    pub fn has(&self, name: &str) -> bool {
+        self.arrays.contains_key(name)
     }
 
     /// A copy of an array.

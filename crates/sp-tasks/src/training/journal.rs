@@ -7,7 +7,8 @@ use std::sync::{Mutex, MutexGuard};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use sp_io::{Error, ModelFile, Result};
+use sp_core::Progress;
+use sp_io::{Error, ModelFile, Output, Result};
 use sp_learn::Checkpoint;
 
 use super::{Training, concatenate};
@@ -37,11 +38,19 @@ pub(crate) struct Journal<'a> {
     stage: Option<(Value, Vec<u8>)>,
     trials: Mutex<BTreeMap<String, f64>>,
     solver: Option<Checkpoint>,
+    /// Why the latest checkpoint could not be written, if it could not.
+    failure: Mutex<Option<String>>,
+    progress: &'a dyn Progress,
 }
 
 impl<'a> Journal<'a> {
     pub(crate) fn open(training: &'a Training) -> Result<Self> {
         let journal = Self::read(training)?;
+        if let Some(path) = journal.path.filter(|_| journal.writes && journal.saves_throughout) {
+            // Later failures are outlived, so a wrong path must show now.
+            Output::check(path, None::<&Path>)?;
+            ModelFile::check_replaceable(path)?;
+        }
         let numbers = journal.solver.iter().flat_map(|solver| solver.arrays.values().flatten());
         let staged = [f64::from(journal.stage.is_some())];
         let sum = numbers
@@ -67,6 +76,8 @@ impl<'a> Journal<'a> {
             stage: None,
             trials: Mutex::default(),
             solver: None,
+            failure: Mutex::default(),
+            progress: training.progress,
         };
         let Some(path) = path.filter(|_| training.resume) else { return Ok(empty) };
         if !path.exists() {
@@ -141,6 +152,8 @@ impl<'a> Journal<'a> {
         saved.and(result).map_err(|error| self.explain(error))
     }
 
+    /// A checkpoint that cannot be written is no reason to lose the training: it is warned of, once
+    /// for each run of failures, and tried again when the next is due.
     pub(crate) fn save(&self, solver: Option<&Checkpoint>) -> sp_core::Result<()> {
         let Some(path) = self.path.filter(|_| self.writes) else { return Ok(()) };
         // The lock also keeps trials on two threads from writing at once.
@@ -152,12 +165,23 @@ impl<'a> Journal<'a> {
             arrays: arrays().map(|(name, _)| name.clone()).collect(),
             stage: self.stage.as_ref().map(|stage| stage.0.clone()),
         };
-        let saved = ModelFile::new(KIND, &header).and_then(|mut file| {
-            arrays().for_each(|(name, values)| file.put(name, values));
-            self.stage.iter().for_each(|(_, bytes)| file.put(STAGE, bytes));
-            file.save(path)
-        });
-        saved.map_err(|error| sp_core::Error::Custom(error.into()))
+        let mut file =
+            ModelFile::new(KIND, &header).map_err(|error| sp_core::Error::Custom(error.into()))?;
+        arrays().for_each(|(name, values)| file.put(name, values));
+        self.stage.iter().for_each(|(_, bytes)| file.put(STAGE, bytes));
+        let failure = file.save(path).err().map(|error| error.message().to_owned());
+        let earlier = std::mem::replace(&mut *self.failure(), failure.clone());
+        if let (None, Some(cause), true) = (earlier, failure, self.saves_throughout) {
+            let path = path.display();
+            self.progress.warn(&format!(
+                "{path}: the checkpoint cannot be written, so training goes on without: {cause}"
+            ));
+        }
+        Ok(())
+    }
+
+    fn failure(&self) -> MutexGuard<'_, Option<String>> {
+        self.failure.lock().expect("nothing panics under this lock")
     }
 
     /// Adds the file and the remedy to a learner's error.
@@ -165,10 +189,15 @@ impl<'a> Journal<'a> {
         use sp_core::Error::{Checkpoint, Interrupted};
         match (&error, self.path) {
             (Checkpoint(_), Some(path)) => Error::from(error).in_file(path).with_help(START_AFRESH),
-            (Interrupted, Some(path)) => Error::from(error).with_help(format!(
-                "the checkpoint is in {}; add --resume to the same command to go on",
-                path.display()
-            )),
+            (Interrupted, Some(path)) => {
+                let path = path.display();
+                Error::from(error).with_help(match &*self.failure() {
+                    Some(cause) => format!("no new checkpoint could be written to {path}: {cause}"),
+                    None => format!(
+                        "the checkpoint is in {path}; add --resume to the same command to go on"
+                    ),
+                })
+            }
             _ => error.into(),
         }
     }
