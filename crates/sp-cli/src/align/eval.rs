@@ -45,7 +45,8 @@ impl Verb for Eval {
         let inputs = [&self.gold, &self.predicted].into_iter().chain(&self.pairs);
         let mut out = self.options.prepare(inputs)?;
         let (one_based, zero_based) = (self.predicted_one_based, self.predicted_zero_based);
-        let predicted_options = LinkOptions { one_based, zero_based, swap_links: false };
+        let predicted_options =
+            LinkOptions { one_based, zero_based, swap_links: false, ..self.gold_options };
         let gold = self.gold_options.source(&self.gold, self.text.encoding);
         let predicted = predicted_options.source(&self.predicted, self.text.encoding);
         let bar = Bar::warnings_only();

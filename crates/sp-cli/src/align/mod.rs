@@ -24,6 +24,9 @@ struct PairFiles {
     /// The target sentences, if PAIRS holds only the source's; plain or NAACL `<s snum=N>` lines
     #[arg(long, value_name = "FILE")]
     target: Option<PathBuf>,
+    /// The text is split into words, though it does not seem so
+    #[arg(long)]
+    pre_split: bool,
 }
 
 impl PairFiles {
@@ -49,11 +52,18 @@ struct LinkOptions {
     /// The gold links name the target word first
     #[arg(long)]
     swap_links: bool,
+    /// The languages, the links' sides and the files are in the right order, though they seem swapped
+    #[arg(long)]
+    keep_order: bool,
+    /// Pairs to which a file gives no link do have none, however many they are
+    #[arg(long)]
+    allow_unlinked: bool,
 }
 
 impl LinkOptions {
     fn source(&self, path: &PathBuf, encoding: Encoding) -> LinkSource {
         let source = LinkSource::from(path).encoding(encoding).swapped(self.swap_links);
+        let source = source.keep_order(self.keep_order).allow_unlinked(self.allow_unlinked);
         set(
             source,
             (self.one_based || self.zero_based).then_some(self.one_based),

@@ -20,7 +20,8 @@ const MAX_SVG_PAIRS: usize = 10_000;
 #[derive(Args)]
 #[command(
     mut_arg("one_based", |arg| arg.help("Count words from 1, in the output and in --gold")),
-    mut_arg("swap_links", |arg| arg.requires("gold"))
+    mut_arg("swap_links", |arg| arg.requires("gold")),
+    mut_arg("allow_unlinked", |arg| arg.requires("gold"))
 )]
 pub struct Predict {
     #[command(flatten)]
@@ -56,7 +57,9 @@ enum Form {
 impl Verb for Predict {
     fn run(self) -> Result<(), Failure> {
         let out = self.options.prepare(self.pairs.paths().chain(&self.gold))?;
-        let mut aligner = Aligner::load(&self.options.model)?;
+        let mut aligner = Aligner::load(&self.options.model)?
+            .keep_order(self.link_options.keep_order)
+            .pre_split(self.pairs.pre_split);
         if let Some(name) = &self.encoder {
             aligner = aligner.with_encoder(open_text(name, &Bar::new())?)?;
         }
@@ -66,7 +69,7 @@ impl Verb for Predict {
         if let Some(gold) = &self.gold {
             let pairs = align::read_pairs(source)?
                 .with_links(self.link_options.source(gold, self.text.encoding))?;
-            let predicted = aligner.align_pairs(pairs.pairs())?;
+            let predicted = aligner.align_pairs_with(pairs.pairs(), &Bar::warnings_only())?;
             for ((pair, links), gold) in
                 pairs.pairs().iter().zip(&predicted).zip(pairs.links().unwrap_or_default())
             {

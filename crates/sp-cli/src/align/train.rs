@@ -62,7 +62,9 @@ impl Verb for Train {
         let session = self.options.prepare(inputs.chain(&self.corpus).chain(&self.corpus_files))?;
         let encoding = self.text.encoding;
 
-        let mut builder = Aligner::builder();
+        let mut builder = Aligner::builder()
+            .keep_order(self.link_options.keep_order)
+            .pre_split(self.pairs.pre_split);
         let text = self.pairs.source(encoding);
         let pairs = match &self.links {
             Some(links) => {

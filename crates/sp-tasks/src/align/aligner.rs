@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use sp_core::Silent;
+use sp_core::{Progress, Silent};
 use sp_encoders::{Identity, TextEncoder};
 use sp_io::Result;
 use sp_learn::Summary;
 
 use super::features::Extractor;
 use super::model::{Decoding, Parts};
+use super::sample::{Sample, Trust};
 use super::{Link, Pair};
 use crate::frozen::Frozen;
 use crate::training::Record;
@@ -22,6 +23,7 @@ pub struct Aligner {
     /// `None` when there were no gold links.
     pub(super) missed_price: Option<f64>,
     pub(super) record: Record,
+    pub(super) trust: Trust,
 }
 
 /// A predicted link.
@@ -51,10 +53,58 @@ impl Aligner {
         self.record.is_probabilistic()
     }
 
-    /// Aligns many pairs on all cores.
+    /// Aligns many pairs on all cores. Text whose languages seem to be in the other order than in
+    /// training is refused, and so is text that does not seem to be split into words.
     pub fn align_pairs(&self, pairs: &[Pair]) -> Result<Vec<Vec<ScoredLink>>> {
+        self.align_pairs_with(pairs, &Silent)
+    }
+
+    /// The same, where `progress` hears any note and may stop the work.
+    pub fn align_pairs_with(
+        &self,
+        pairs: &[Pair],
+        progress: &dyn Progress,
+    ) -> Result<Vec<Vec<ScoredLink>>> {
+        self.check_text(&mut Sample::new(self.trust, None), pairs, progress)?;
+        self.align_unchecked(pairs, progress)
+    }
+
+    /// Takes the languages, and the sides of gold links, in the order given, though they seem swapped.
+    #[must_use]
+    pub fn keep_order(mut self, keeps_order: bool) -> Self {
+        self.trust.keeps_order = keeps_order;
+        self
+    }
+
+    /// Takes text as split into words, though it does not seem so.
+    #[must_use]
+    pub fn pre_split(mut self, is_split: bool) -> Self {
+        self.trust.is_split = is_split;
+        self
+    }
+
+    /// Adds `pairs` to the sample of a text, and judges it.
+    pub(super) fn check_text(
+        &self,
+        sample: &mut Sample,
+        pairs: &[Pair],
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        let sides = &self.extractor.statistics.tables[0].words;
+        let occurrences = |side: usize, word: &str| {
+            sides[side].occurrences[sides[side].vocabulary.get(word) as usize]
+        };
+        pairs.iter().for_each(|pair| sample.add(pair, occurrences));
+        sample.judge("the model's training", progress)
+    }
+
+    pub(super) fn align_unchecked(
+        &self,
+        pairs: &[Pair],
+        progress: &dyn Progress,
+    ) -> Result<Vec<Vec<ScoredLink>>> {
         let decoding = Decoding::new(self.is_probabilistic(), self.missed_price.unwrap_or(1.0));
-        self.extractor.map(pairs, &Silent, |features| {
+        self.extractor.map(pairs, progress, |features| {
             let parts = self.parts();
             Ok(parts.decode(&self.weights, &parts.instance(&features)?, decoding)?)
         })

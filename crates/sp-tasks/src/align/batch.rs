@@ -59,9 +59,11 @@ impl Extractor {
             (self.open_encoder(progress)?, Vec::with_capacity(pairs.len()));
         for stretch in self.stretches(pairs) {
             progress.proceed()?;
-            let vectors = encoder.map_or(Ok(Vec::new()), |encoder| encode(encoder, stretch))?;
+            let vectors =
+                encoder.map_or(Ok(Vec::new()), |encoder| encode(encoder, stretch, progress))?;
             let each = stretch.par_iter().enumerate().map(|(place, pair)| {
                 let pair: &Pair = pair.borrow();
+                progress.proceed()?;
                 let turn = (pair.cells() > CELLS_A_THREAD).then(|| turn.lock());
                 let features = self.extract(pair, vectors.get(place));
                 drop(turn);
@@ -75,13 +77,17 @@ impl Extractor {
 }
 
 /// Each sentence is encoded apart from its translation.
-fn encode<P: Borrow<Pair>>(encoder: &dyn TextEncoder, pairs: &[P]) -> Result<Vec<Vectors>> {
+fn encode<P: Borrow<Pair>>(
+    encoder: &dyn TextEncoder,
+    pairs: &[P],
+    progress: &dyn Progress,
+) -> Result<Vec<Vectors>> {
     let sentences =
         Vec::from_iter(pairs.iter().map(P::borrow).flat_map(|pair| match pair.has_empty_side() {
             true => [Vec::new(), Vec::new()],
             false => [pair.source().collect(), pair.target().collect()],
         }));
-    let (mut vectors, width) = (encoder.encode(&sentences)?, encoder.channels());
+    let (mut vectors, width) = (encoder.encode_with(&sentences, progress)?, encoder.channels());
     if width == 0
         || !vectors.iter().map(Vec::len).eq(sentences.iter().map(|words| words.len() * width))
     {

@@ -10,6 +10,7 @@ use sp_io::{Error, Result};
 use super::corpus::{Statistics, Text};
 use super::features::{Extractor, Glossary};
 use super::model::Parts;
+use super::sample::Trust;
 use super::select::{FERTILITIES, Given, Labelled};
 use super::{Aligner, Dictionary, FeatureGroup, GoldLinks, Pair, PairSource, Pairs};
 use crate::frozen::Frozen;
@@ -33,6 +34,7 @@ pub struct AlignerBuilder<'a> {
     missed_price: Option<f64>,
     dev: Option<&'a Pairs>,
     encoder: Option<Arc<dyn TextEncoder>>,
+    trust: Trust,
 }
 
 impl Aligner {
@@ -46,6 +48,7 @@ impl Aligner {
             missed_price: None,
             dev: None,
             encoder: None,
+            trust: Trust::default(),
         }
     }
 }
@@ -88,6 +91,17 @@ impl<'a> AlignerBuilder<'a> {
     /// Pairs with gold links on which to choose settings, in place of folds of the training pairs.
     pub fn dev(self, dev: &'a Pairs) -> Self {
         Self { dev: Some(dev), ..self }
+    }
+
+    /// Takes the languages of all text, and the sides of the links, in the order given, though
+    /// they seem swapped. The new aligner does so too.
+    pub fn keep_order(self, keeps_order: bool) -> Self {
+        Self { trust: Trust { keeps_order, ..self.trust }, ..self }
+    }
+
+    /// Takes all text as split into words, though it does not seem so. The new aligner does so too.
+    pub fn pre_split(self, is_split: bool) -> Self {
+        Self { trust: Trust { is_split, ..self.trust }, ..self }
     }
 
     /// Trains. Where `pairs` has no links, the corpus and any encoder decide, and `pairs` may be empty.
@@ -138,7 +152,7 @@ impl<'a> AlignerBuilder<'a> {
     }
 
     fn extractor(&self, pairs: &Pairs, training: &Training) -> Result<Extractor> {
-        let (mut text, progress) = (Text::default(), training.reporter());
+        let (mut text, progress) = (Text::new(self.trust), training.reporter());
         for labelled in [pairs].into_iter().chain(self.dev) {
             text.add_all(labelled, progress)?;
         }
@@ -157,6 +171,16 @@ impl<'a> AlignerBuilder<'a> {
         pairs: &'p Pairs,
         training: &Training,
     ) -> Result<Aligner> {
+        // Swapped links mostly point past their sentences. Where none does, the corpus must tell.
+        for labelled in [pairs].into_iter().chain(self.dev) {
+            if !self.trust.keeps_order
+                && self.groups.contains(&FeatureGroup::Hmm)
+                && labelled.links_fit_swapped()
+            {
+                let guide = self.trust_the_corpus(extractor.clone()).pre_split(true);
+                guide.score(labelled, training.reporter())?;
+            }
+        }
         let with_features = |pairs: &'p Pairs, shard: Shard| -> Result<Vec<_>> {
             // An empty pair teaches nothing, but would shift the folds and the weight of lambda.
             let all = pairs.pairs().iter().zip(pairs.links().unwrap_or_default());
@@ -177,6 +201,7 @@ impl<'a> AlignerBuilder<'a> {
             weights: trained.weights,
             missed_price: Some(settings.missed_price),
             record: trained.record,
+            trust: self.trust,
         })
     }
 
@@ -197,6 +222,6 @@ impl<'a> AlignerBuilder<'a> {
         let mut weights: Vec<f64> = extractor.names().iter().map(weight).collect();
         weights.resize(Parts::new(extractor.dim(), max_fertility).dim(), 0.0);
         let record = Record::counted(source, weights.len(), 0);
-        Aligner { extractor, max_fertility, weights, missed_price: None, record }
+        Aligner { extractor, max_fertility, weights, missed_price: None, record, trust: self.trust }
     }
 }

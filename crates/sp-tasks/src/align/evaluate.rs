@@ -1,37 +1,87 @@
 //! Scores one file of links against another, and looks for the mix-ups that would skew the score.
 
 use sp_core::Progress;
+use sp_io::counted;
 
 use super::format::{LinkFile, Row, count_from_zero};
-use super::{GoldLinks, Link, LinkSource, Scores};
+use super::{Aligner, GoldLinks, Link, LinkSource, Pairs, Scores};
 use crate::{Error, Result};
 
 /// Another reading of a file must gain this many matches before chance is ruled out.
 const TELLING_MATCHES: usize = 3;
+const SWAP_LINKS: &str = "pass --swap-links if the gold names the target word first, and only then; \
+                          if the order is right, pass --keep-order";
 
 /// Scores predicted links against gold ones. Either file may be in either format, and every link
-/// of `predicted` counts, sure or possible. Signs of swapped files or sides go to `progress`.
+/// of `predicted` counts, sure or possible. Files or sides that seem swapped are refused, and so is
+/// a file that covers only some of the sentences. Notes go to `progress`.
 pub fn evaluate(
     gold: impl Into<LinkSource>,
     predicted: impl Into<LinkSource>,
     progress: &dyn Progress,
 ) -> Result<Scores> {
+    Ok(total(&read_side_by_side(gold.into(), predicted.into(), progress)?))
+}
+
+/// A sentence pair's gold links, and its predicted ones.
+type Sentence = (GoldLinks, Vec<Link>);
+
+impl Aligner {
+    /// Aligns pairs that have gold links, and scores the result. Links whose sides seem swapped are
+    /// refused.
+    pub fn score(&self, pairs: &Pairs, progress: &dyn Progress) -> Result<Scores> {
+        let sentences = self.beside_gold(pairs, progress)?;
+        if !self.trust.keeps_order && pairs.links_fit_swapped() && seem_swapped(&sentences) {
+            let error =
+                Error::new("the gold links suit the words far better with their sides swapped");
+            return Err(error.in_file(pairs.name()).with_help(SWAP_LINKS));
+        }
+        Ok(total(&sentences))
+    }
+
+    pub(super) fn beside_gold(
+        &self,
+        pairs: &Pairs,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Sentence>> {
+        let gold = pairs.links().ok_or_else(|| Error::new("these pairs have no gold links"))?;
+        let predicted = self.align_pairs_with(pairs.pairs(), progress)?.into_iter();
+        let predicted = predicted.map(|links| links.iter().map(|scored| scored.link).collect());
+        Ok(gold.iter().cloned().zip(predicted).collect())
+    }
+}
+
+fn total(sentences: &[Sentence]) -> Scores {
     let mut scores = Scores::default();
-    let sentences = read_side_by_side(gold.into(), predicted.into(), progress)?;
     sentences.iter().for_each(|(gold, links)| scores.add(gold, links));
-    Ok(scores)
+    scores
+}
+
+/// Whether far more predicted links match with their sides swapped, by more than chance explains.
+fn seem_swapped(sentences: &[Sentence]) -> bool {
+    let (mut as_read, mut swapped, mut only_as_read) = (0, 0, 0);
+    for (gold, links) in sentences {
+        for &link in links {
+            let (straight, crossed) = (gold.allows(link), gold.allows(link.swapped()));
+            as_read += usize::from(straight);
+            swapped += usize::from(crossed);
+            only_as_read += usize::from(straight && !crossed);
+        }
+    }
+    // By chance the two counts differ by about the root of twice `only_as_read`.
+    swapped >= as_read + TELLING_MATCHES + (as_read / 4).max(3 * (2 * only_as_read).isqrt())
 }
 
 pub(super) fn read_side_by_side(
     gold: LinkSource,
     predicted: LinkSource,
     progress: &dyn Progress,
-) -> Result<Vec<(GoldLinks, Vec<Link>)>> {
+) -> Result<Vec<Sentence>> {
     let (gold, predicted) = (LinkFile::read(gold)?, LinkFile::read(predicted)?);
     if gold.entries().next().is_none() {
         return Err(Error::new("there are no gold links to score against").in_file(gold.name()));
     }
-    let sentences = side_by_side(&gold, &predicted)?;
+    let sentences = side_by_side(&gold, &predicted, progress)?;
     let matches = |reread: fn(Link) -> Option<Link>| {
         let found = sentences.iter().flat_map(|(gold, links)| {
             links.iter().filter(move |&&link| reread(link).is_some_and(|link| gold.allows(link)))
@@ -47,19 +97,25 @@ pub(super) fn read_side_by_side(
     if predicted.may_count_from_one() && matches(count_from_zero) >= as_read + TELLING_MATCHES {
         return Err(counts_from_one(&predicted, "--predicted-one-based", "--predicted-zero-based"));
     }
-    if matches(|link| Some(link.swapped())) >= as_read + as_read / 4 + TELLING_MATCHES {
-        progress.warn("the files agree far better with the sides of one swapped; if the gold names the target word first, pass --swap-links");
+    if !gold.keeps_order() && seem_swapped(&sentences) {
+        let error = Error::new("the files agree far better with the sides of one swapped");
+        return Err(error.in_file(gold.name()).with_help(SWAP_LINKS));
     }
     let has_possible = |file: &LinkFile| file.entries().any(|entry| !entry.sure);
-    if has_possible(&predicted) && !has_possible(&gold) {
-        let name = predicted.name().display();
-        progress.warn(&format!("only {name} has possible links; if it is the gold, name it first"));
+    if !gold.keeps_order() && has_possible(&predicted) && !has_possible(&gold) {
+        return Err(Error::new("only this file has possible links, so it seems to be the gold")
+            .in_file(predicted.name())
+            .with_help("name the gold first; if it is first already, pass --keep-order"));
     }
     Ok(sentences)
 }
 
 /// Each sentence's gold and predicted links.
-fn side_by_side(gold: &LinkFile, predicted: &LinkFile) -> Result<Vec<(GoldLinks, Vec<Link>)>> {
+fn side_by_side(
+    gold: &LinkFile,
+    predicted: &LinkFile,
+    progress: &dyn Progress,
+) -> Result<Vec<Sentence>> {
     let rows: Vec<(Option<&Row>, Option<&Row>)> = match (gold.is_naacl, predicted.is_naacl) {
         (true, false) => along(gold, predicted)?.into_iter().zip(own_rows(predicted)).collect(),
         (false, _) => own_rows(gold).zip(along(predicted, gold)?).collect(),
@@ -83,6 +139,19 @@ fn side_by_side(gold: &LinkFile, predicted: &LinkFile) -> Result<Vec<(GoldLinks,
                 .collect()
         }
     };
+    let has_links = |row: Option<&Row>| row.is_some_and(|row| !row.entries.is_empty());
+    let of_gold = rows.iter().filter(|rows| has_links(rows.1)).map(|rows| rows.0);
+    // An aligner that finds no link writes an empty line, so only a sentence left out is a sign.
+    let of_predicted = rows.iter().filter(|rows| has_links(rows.0) && rows.1.is_none());
+    let of_predicted = of_predicted.map(|rows| rows.1);
+    let unlisted = [
+        (gold, gold.check_coverage(of_gold, rows.len())?),
+        (predicted, predicted.check_coverage(of_predicted, rows.len())?),
+    ];
+    for (file, count) in unlisted.into_iter().filter(|(_, count)| *count > 0) {
+        let (name, sentences) = (file.name().display(), counted(count, "sentence"));
+        progress.warn(&format!("{name}: taken as having no links: {sentences} that it leaves out"));
+    }
     let links = |row: Option<&Row>| row.map(Row::gold).unwrap_or_default();
     Ok(rows
         .into_iter()

@@ -26,6 +26,7 @@ mod format;
 mod metrics;
 mod model;
 mod review;
+mod sample;
 mod schema;
 mod select;
 mod stream;

@@ -1,6 +1,6 @@
 //! Scores by the length of the pairs, and the worst pairs as grids.
 
-use sp_core::Progress;
+use sp_core::{Progress, Silent};
 use sp_io::counted;
 
 use super::draw::{Drawing, Svg};
@@ -36,12 +36,9 @@ pub fn review(
 }
 
 impl Aligner {
-    /// Aligns pairs that have gold links, and scores and reviews the result.
+    /// Aligns pairs that have gold links, such as those of training, and scores and reviews the result.
     pub fn review(&self, pairs: &Pairs) -> Result<(Scores, Review)> {
-        let gold = pairs.links().ok_or_else(|| Error::new("these pairs have no gold links"))?;
-        let predicted = self.align_pairs(pairs.pairs())?.into_iter();
-        let predicted = predicted.map(|links| links.iter().map(|scored| scored.link).collect());
-        Ok(go_through(&Vec::from_iter(gold.iter().cloned().zip(predicted)), Some(pairs.pairs())))
+        Ok(go_through(&self.beside_gold(pairs, &Silent)?, Some(pairs.pairs())))
     }
 }
 

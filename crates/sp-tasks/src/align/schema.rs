@@ -119,6 +119,7 @@ impl Aligner {
             weights: file.get("weights")?,
             missed_price: header.missed_price,
             record: header.training,
+            trust: Default::default(),
         };
         let (weights, parts) = (&aligner.weights, aligner.parts());
         if weights.len() != parts.dim()

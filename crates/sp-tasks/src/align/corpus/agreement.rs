@@ -81,13 +81,13 @@ impl<'a> Trainer<'a> {
                 Shard::of(self.workers).pick((0..block.len()).step_by(PAIRS_A_TASK)),
             );
             for round in starts.chunks(TASKS_A_ROUND) {
-                progress.proceed()?;
                 let expect = |buffers: &mut _, &start: &usize| {
                     let pairs = start..block.len().min(start + PAIRS_A_TASK);
                     progress.advance((pairs.len() * self.workers.count()) as u64);
-                    self.expect(model, block, pairs, buffers)
+                    self.expect(model, block, pairs, buffers, progress)
                 };
-                let found: Vec<_> = round.par_iter().map_init(Default::default, expect).collect();
+                let found = round.par_iter().map_init(Default::default, expect);
+                let found = found.collect::<sp_core::Result<Vec<_>>>()?;
                 sums.par_iter_mut().enumerate().for_each(|(table, sums)| {
                     found.iter().for_each(|task| self.add(task, table, sums));
                 });
@@ -113,10 +113,12 @@ impl<'a> Trainer<'a> {
         block: &Block,
         pairs: std::ops::Range<usize>,
         (sentences, posteriors): &mut (Sentences, Posteriors),
-    ) -> Expectations {
+        progress: &dyn Progress,
+    ) -> sp_core::Result<Expectations> {
         let mut found = Expectations::default();
         sentences.words.resize_with(self.tables.len(), Default::default);
         for pair in pairs {
+            progress.proceed()?;
             let words = [0, 1].map(|side| block.sentence(side, pair));
             for side in 0..2 {
                 for (grouped, classes) in sentences.words.iter_mut().zip(&self.classes) {
@@ -140,7 +142,7 @@ impl<'a> Trainer<'a> {
             index.get_each(found.links.iter().map(|link| self.grouped(table, link.0)), &mut slots);
             found.slots.push(slots);
         }
-        found
+        Ok(found)
     }
 
     #[inline(always)]

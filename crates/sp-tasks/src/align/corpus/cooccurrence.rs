@@ -4,7 +4,7 @@
 //! the whole table of co-occurrences never exists. Each word keeps its best partners by Dice.
 
 use rayon::prelude::*;
-
+use sp_core::Progress;
 use sp_io::Result;
 use sp_learn::Workers;
 
@@ -33,7 +33,12 @@ impl Cooccurrence {
     }
 
     /// `classes` maps the block's words to the ones that are counted here.
-    pub(super) fn add(&mut self, block: &Block, classes: &super::Classes) {
+    pub(super) fn add(
+        &mut self,
+        block: &Block,
+        classes: &super::Classes,
+        progress: &dyn Progress,
+    ) -> Result<()> {
         let mut distinct = Block::default();
         let places = [0, 1].map(|side| {
             let mut places = vec![Vec::new(); self.sentences[side].len()];
@@ -55,11 +60,12 @@ impl Cooccurrence {
         for (side, partners) in self.partners.iter_mut().enumerate() {
             let (own, other) = (&self.sentences[side], &self.sentences[1 - side]);
             let words = partners.par_iter_mut().zip(&places[side]).zip(own).enumerate();
-            words.with_min_len(WORDS_A_TASK).for_each_init(
+            words.with_min_len(WORDS_A_TASK).try_for_each_init(
                 || Tally::new(other.len()),
                 |tally, (word, ((partners, places), &frequency))| {
                     if frequency >= super::MIN_SHARED && !places.is_empty() && self.shard.owns(word)
                     {
+                        progress.proceed()?;
                         partners.iter().for_each(|&(word, shared)| tally.add(&[word], shared));
                         for places in places.chunks(SENTENCES_A_FETCH) {
                             let sentences =
@@ -69,9 +75,11 @@ impl Cooccurrence {
                         }
                         *partners = tally.take_best(frequency, other);
                     }
+                    Ok::<_, sp_core::Error>(())
                 },
-            );
+            )?;
         }
+        Ok(())
     }
 
     /// The pairs that either word kept, sorted, with the sentence pairs that they share.
@@ -171,7 +179,7 @@ mod tests {
                 (0..2).for_each(|side| block.push(side, pair[side].iter().copied()));
             }
             let mut cooccurrence = Cooccurrence::new([8, 8], Shard::WHOLE);
-            cooccurrence.add(&block, &[(0..8).collect(), (0..8).collect()]);
+            cooccurrence.add(&block, &[(0..8).collect(), (0..8).collect()], &sp_core::Silent).unwrap();
             let shared = |[source, target]: [u32; 2]| {
                 pairs.iter().filter(|pair| pair[0].contains(&source) && pair[1].contains(&target)).count() as u32
             };

@@ -4,7 +4,6 @@ mod agreement;
 mod cooccurrence;
 mod grid;
 mod hmm;
-mod language_order;
 mod links;
 mod pair_index;
 mod pair_values;
@@ -23,7 +22,6 @@ use self::agreement::Trainer;
 use self::cooccurrence::Cooccurrence;
 pub(crate) use self::grid::Grid;
 pub(crate) use self::hmm::Jumps;
-pub(crate) use self::language_order::LanguageOrder;
 pub(crate) use self::links::{LinkModel, Posteriors, Sentences};
 use self::pair_values::PairValues;
 pub(crate) use self::spelling::Spelling;
@@ -86,6 +84,7 @@ impl Statistics {
         progress.stage("counting words", Some(corpus_pairs * VIEWS.len() as u64));
         let (tables, classes) = count(text, workers, progress)?;
         let trainer = Trainer::new(spool, &tables, classes, workers);
+        progress.proceed()?;
         let train = |name: &str, model: LinkModel, passes: u64| {
             progress.stage(name, Some(corpus_pairs * passes));
             (0..passes).try_fold(model, |model, _| trainer.pass(&model, progress))
@@ -95,6 +94,7 @@ impl Statistics {
         let model1 = train("IBM Model 1", model1, MODEL1_PASSES)?;
         let hmm = LinkModel { jumps: Some([hmm::initial_jumps(); 2]), ..model1.clone() };
         let hmm = train("HMM", hmm, HMM_PASSES)?;
+        progress.proceed()?;
         Ok(Self::new(tables, model1, hmm, corpus_pairs - text.dictionary_pairs))
     }
 }
@@ -116,14 +116,15 @@ fn count(
     };
     let (mut counts, classes): (Vec<_>, Vec<_>) = VIEWS.par_iter().map(group).unzip();
     let add = |block: &spool::Block| {
-        counts.par_iter_mut().zip(&classes).for_each(|((_, _, cooccurrence), classes)| {
-            cooccurrence.add(block, classes);
+        counts.par_iter_mut().zip(&classes).try_for_each(|((_, _, cooccurrence), classes)| {
+            cooccurrence.add(block, classes, progress)?;
             progress.advance(block.len() as u64);
-        });
-        Ok(progress.proceed()?)
+            Ok(())
+        })
     };
     text.spool.for_each_block(add)?;
     let table = |(view, mut words, cooccurrence): (View, [Words; 2], Cooccurrence)| {
+        progress.proceed()?;
         let (pairs, shared) = cooccurrence.candidates(workers)?.into_iter().unzip();
         for (words, sentences) in words.iter_mut().zip(cooccurrence.sentences) {
             words.sentences = sentences;

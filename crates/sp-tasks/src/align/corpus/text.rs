@@ -1,19 +1,21 @@
 //! Reads the corpus once, into vocabularies and a spool.
 
+use std::path::Path;
+
 use sp_core::Progress;
 use sp_io::{Error, Result};
 
+use super::MIN_SHARED;
 use super::spool::{Spool, spool_error};
 use super::table::{View, Words};
 use super::vocabulary::{Vocabulary, normalized};
-use super::{LanguageOrder, MIN_SHARED};
+use crate::align::sample::{Sample, Trust};
 use crate::align::{Dictionary, Pair, PairSource, Pairs};
 
 /// Longer pairs say little about any one word, and cost the square of their length.
 const MAX_WORDS: usize = 1000;
 const PAIRS_A_REPORT: u64 = 1024;
-const SWAPPED: &str =
-    "the two languages seem to be swapped; give them in the same order in every file";
+const EARLIER: &str = "the pairs that came before";
 
 #[derive(Default)]
 pub(crate) struct Text {
@@ -22,29 +24,38 @@ pub(crate) struct Text {
     pub(super) dictionary_pairs: u64,
     vocabularies: [Vocabulary; 2],
     occurrences: [Vec<u64>; 2],
+    trust: Trust,
 }
 
 impl Text {
+    pub(crate) fn new(trust: Trust) -> Self {
+        Self { trust, ..Self::default() }
+    }
+
     pub(crate) fn read(&mut self, source: &PairSource, progress: &dyn Progress) -> Result<()> {
         let mut reader = source.open()?;
         let name = source.name().display();
         progress.stage(&format!("reading {name}"), reader.total_bytes());
         let (mut pair, mut reported, mut too_long) = (Pair::default(), 0, 0);
         let pairs_before = self.spool.pairs();
-        let (mut order, earlier) = (LanguageOrder::default(), self.occurrences.clone());
+        let mut sample = Sample::new(self.trust, Some(source.name()));
+        let (earlier, mut lines) = (self.occurrences.clone(), 0_u64);
         while reader.read_into(&mut pair)? {
-            let occurrences = |side: usize, word: &str| self.count(&earlier, side, word);
-            if pairs_before > 0 && order.turns_out_swapped(&pair, occurrences) {
-                progress.warn(&format!("{name}: {SWAPPED}"));
+            // The first text has nothing to differ from, and would never fill its sample.
+            if pairs_before > 0 || lines < PAIRS_A_REPORT {
+                sample.add(&pair, |side, word| self.count(&earlier, side, word));
             }
+            lines += 1;
             too_long += usize::from(is_too_long(&pair));
             self.add(&pair)?;
-            if self.spool.pairs().is_multiple_of(PAIRS_A_REPORT) {
+            if lines.is_multiple_of(PAIRS_A_REPORT) {
+                sample.judge(EARLIER, progress)?;
                 progress.proceed()?;
                 let read = reader.bytes_read();
                 progress.advance(read - std::mem::replace(&mut reported, read));
             }
         }
+        sample.judge(EARLIER, progress)?;
         if too_long > 0 {
             let pairs = sp_io::counted(too_long, "pair");
             progress
@@ -59,12 +70,16 @@ impl Text {
     }
 
     pub(crate) fn add_all(&mut self, pairs: &Pairs, progress: &dyn Progress) -> Result<()> {
-        let mut order = LanguageOrder::default();
-        let occurrences = |side, word: &str| self.count(&self.occurrences, side, word);
-        if pairs.pairs().iter().any(|pair| order.turns_out_swapped(pair, occurrences)) {
-            progress.warn(&format!("{}: {SWAPPED}", pairs.name().display()));
+        let mut sample = Sample::new(self.trust, Some(pairs.name()));
+        for pair in pairs.pairs().iter().take(PAIRS_A_REPORT as usize) {
+            sample.add(pair, |side, word| self.count(&self.occurrences, side, word));
         }
-        pairs.pairs().iter().try_for_each(|pair| self.add(pair))
+        sample.judge(EARLIER, progress)?;
+        for some in pairs.pairs().chunks(PAIRS_A_REPORT as usize) {
+            progress.proceed()?;
+            some.iter().try_for_each(|pair| self.add(pair))?;
+        }
+        Ok(())
     }
 
     /// Adds each known translation often enough to enter the translation table.
@@ -73,18 +88,19 @@ impl Text {
         dictionary: &Dictionary,
         progress: &dyn Progress,
     ) -> Result<()> {
-        let (mut order, earlier) = (LanguageOrder::default(), self.occurrences.clone());
+        // An entry is no sentence.
+        let trust = Trust { is_split: true, ..self.trust };
+        let mut sample = Sample::new(trust, Some(Path::new("the dictionary")));
+        let earlier = self.occurrences.clone();
         for (source, target, _) in dictionary.entries().filter(|entry| entry.2 > 0.0) {
             let pair = Pair::new(source, target);
-            if order.turns_out_swapped(&pair, |side, word| self.count(&earlier, side, word)) {
-                progress
-                    .warn("the dictionary's columns seem to be swapped; put the source word first");
-            }
+            progress.proceed()?;
+            sample.add(&pair, |side, word| self.count(&earlier, side, word));
             let before = self.spool.pairs();
             (0..MIN_SHARED).try_for_each(|_| self.add(&pair))?;
             self.dictionary_pairs += self.spool.pairs() - before;
         }
-        Ok(())
+        sample.judge("the sentence pairs", progress)
     }
 
     fn count(&self, occurrences: &[Vec<u64>; 2], side: usize, word: &str) -> f32 {

@@ -19,11 +19,19 @@ pub struct LinkSource {
     input: Input,
     one_based: Option<bool>,
     swapped: bool,
+    keeps_order: bool,
+    allows_unlinked: bool,
 }
 
 impl<I: Into<Input>> From<I> for LinkSource {
     fn from(input: I) -> Self {
-        Self { input: input.into(), one_based: None, swapped: false }
+        Self {
+            input: input.into(),
+            one_based: None,
+            swapped: false,
+            keeps_order: false,
+            allows_unlinked: false,
+        }
     }
 }
 
@@ -38,6 +46,20 @@ impl LinkSource {
     /// Says whether each link names its target word first.
     pub fn swapped(mut self, swapped: bool) -> Self {
         self.swapped = swapped;
+        self
+    }
+
+    /// Has [`evaluate`](crate::align::evaluate) take these as the gold links, with their sides as
+    /// given, though the files or the sides seem swapped.
+    pub fn keep_order(mut self, keeps_order: bool) -> Self {
+        self.keeps_order = keeps_order;
+        self
+    }
+
+    /// Says that the pairs to which the file gives no link do have none. Left unsaid, a file with
+    /// many of them is refused, as one that covers only some of the pairs.
+    pub fn allow_unlinked(mut self, allows_unlinked: bool) -> Self {
+        self.allows_unlinked = allows_unlinked;
         self
     }
 
@@ -126,6 +148,44 @@ impl LinkFile {
 
     pub(crate) fn is_swapped(&self) -> bool {
         self.source.swapped
+    }
+
+    pub(crate) fn keeps_order(&self) -> bool {
+        self.source.keeps_order
+    }
+
+    /// Refuses a file that is silent on too many of its `total` pairs: over a tenth and at least
+    /// three, or half of them left out. `rows` are those of the pairs that could have links.
+    /// Returns how many it leaves out and was not said to.
+    pub(crate) fn check_coverage<'a>(
+        &self,
+        rows: impl Iterator<Item = Option<&'a Row>>,
+        total: usize,
+    ) -> Result<usize> {
+        if self.source.allows_unlinked {
+            return Ok(0);
+        }
+        let (mut left_out, mut blank_lines) = (0, Vec::new());
+        for row in rows {
+            match row {
+                None => left_out += 1,
+                // `N 0 0` says outright that there is no link.
+                Some(row) if row.entries.is_empty() && !self.is_naacl => blank_lines.push(row.line),
+                Some(_) => {}
+            }
+        }
+        let silent = left_out + blank_lines.len();
+        if (silent < 3 || 10 * silent <= total) && (left_out == 0 || 2 * left_out < total) {
+            return Ok(left_out);
+        }
+        let error = Error::new(format!(
+            "this file has nothing on {silent} of the {total} pairs, so it seems to cover only some"
+        ))
+        .with_help("keep only the pairs that it covers; if the others have no links, pass --allow-unlinked");
+        Err(match blank_lines.first() {
+            Some(&line) => error.at(self.name(), line),
+            None => error.in_file(self.name()),
+        })
     }
 
     /// A link with the numbers that the file has.

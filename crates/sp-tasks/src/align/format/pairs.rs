@@ -76,6 +76,8 @@ impl Pairs {
             )?
         };
         self.check_fit(&file, &rows)?;
+        let linkable = rows.iter().zip(&self.pairs).filter(|(_, pair)| !pair.has_empty_side());
+        file.check_coverage(linkable.map(|(row, _)| *row), rows.len())?;
         self.links = Some(rows.iter().map(|row| row.map(Row::gold).unwrap_or_default()).collect());
         Ok(self)
     }
@@ -93,6 +95,16 @@ impl Pairs {
     /// What errors call these pairs: their file, if they were read from one.
     pub fn name(&self) -> &Path {
         self.file.as_deref().unwrap_or(Path::new("the list of pairs"))
+    }
+
+    /// Whether the gold links could also be read with the target word first, and would then differ.
+    pub(crate) fn links_fit_swapped(&self) -> bool {
+        let links = || {
+            let all = self.pairs.iter().zip(self.links.iter().flatten());
+            all.flat_map(|(pair, gold)| gold.all().map(move |link| (pair, gold, link.swapped())))
+        };
+        links().all(|(pair, _, link)| overshoot(link, pair).is_none())
+            && links().any(|(_, gold, link)| !gold.allows(link))
     }
 
     fn rows_by_number<'a>(&self, file: &'a LinkFile) -> Result<Vec<Option<&'a Row>>> {
