@@ -3,6 +3,8 @@
 use pyo3::PyErr;
 use pyo3::exceptions::PyValueError;
 
+use crate::respell::respell;
+
 pub type Result<T> = std::result::Result<T, Raised>;
 
 /// An `OSError` where the system refused, a callback's own exception, and otherwise a `ValueError`.
@@ -36,6 +38,10 @@ impl From<Raised> for PyErr {
 
 impl From<sp_io::Error> for Raised {
     fn from(error: sp_io::Error) -> Self {
+        let error = match error.help().map(respell) {
+            Some(help) => error.with_help(help),
+            None => error,
+        };
         match error.io_kind() {
             Some(kind) => Self(std::io::Error::new(kind, error.to_string()).into()),
             None => invalid(error.to_string()),

@@ -4,15 +4,18 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use sp_core::Progress;
 
 use crate::error::Result;
+use crate::respell::respell;
 
 const PATIENCE: Duration = Duration::from_millis(50);
+/// A stretch of items that took less is followed by a longer one, and any other by a shorter one.
+const STRETCH_TIME: Duration = Duration::from_millis(200);
 
 /// How a job is run.
 #[derive(FromPyObject, Clone, Copy)]
@@ -86,7 +89,8 @@ impl Runner {
         })
     }
 
-    /// Works through `items` in stretches, between which Ctrl-C is heard.
+    /// Works through `items` in stretches of at most `stretch`, between which Ctrl-C is heard. Their
+    /// lengths follow the time that they take, so an item's result must not depend on the others.
     pub fn map<I: Sync, T: Send>(
         self,
         py: Python,
@@ -96,17 +100,24 @@ impl Runner {
     ) -> Result<Vec<T>> {
         self.run(py, move |progress| {
             let mut all = Vec::with_capacity(items.len());
-            for items in items.chunks(stretch) {
+            let least = rayon::current_num_threads().min(stretch);
+            let (mut rest, mut length) = (items, least);
+            while !rest.is_empty() {
                 progress.proceed()?;
-                all.extend(work(items)?);
+                let (start, (some, others)) =
+                    (Instant::now(), rest.split_at(length.min(rest.len())));
+                all.extend(work(some)?);
+                length = if start.elapsed() < STRETCH_TIME { 2 * length } else { length / 2 };
+                (rest, length) = (others, length.clamp(least, stretch));
             }
             Ok(all)
         })
     }
 }
 
+/// Raises a note of the library as a warning.
 pub fn warn(py: Python, text: &str) -> PyResult<()> {
-    py.import("warnings")?.call_method1("warn", (text,)).map(drop)
+    py.import("structpred._warnings")?.call_method1("warn", (respell(text),)).map(drop)
 }
 
 /// Until the job ends or Python raises.

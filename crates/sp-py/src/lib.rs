@@ -12,6 +12,7 @@ mod net;
 mod options;
 mod oracles;
 mod problem;
+mod respell;
 mod segment;
 mod tag;
 mod track;

@@ -9,10 +9,15 @@ use sp_tasks::align::Aligner;
 use sp_tasks::classify::Classifier;
 use sp_tasks::custom::{Flow, Graph, Match, Predictor};
 use sp_tasks::segment::Segmenter;
+use sp_tasks::sp_encoders::{open_image, open_text};
 use sp_tasks::tag::Tagger;
 use sp_tasks::track::Tracker;
 
 use crate::error::{Result, invalid};
+use crate::job::Runner;
+
+/// The array in which an estimator keeps what only Python knows. The command passes it over.
+const STATE: &str = "python.state";
 
 #[pyclass(frozen, module = "structpred._native")]
 pub struct Model(pub Trained);
@@ -61,13 +66,27 @@ macro_rules! tasks {
                 Ok((py.get_type::<Self>(), (self.file()?.to_bytes(),)))
             }
 
+            /// The model, and the estimator's state if the file has one.
             #[staticmethod]
-            fn load(path: PathBuf, task: &str) -> Result<Self> {
-                Self::read(&ModelFile::open(path)?, task)
+            fn load(path: PathBuf, task: &str) -> Result<(Self, Option<Vec<u8>>)> {
+                let file = ModelFile::open(path)?;
+                Ok((Self::read(&file, task)?, file.has(STATE).then(|| file.get(STATE)).transpose()?))
             }
 
-            fn save(&self, path: PathBuf) -> Result<()> {
-                Ok(self.file()?.save(path)?)
+            fn save(&self, path: PathBuf, state: &[u8], force: bool) -> Result<()> {
+                let mut file = self.file()?;
+                file.put(STATE, state);
+                Ok(if force { file.save_over(path) } else { file.save(path) }?)
+            }
+
+            /// The same model, with this copy of its encoder.
+            fn with_encoder(&self, py: Python, name: &str, runner: Runner) -> Result<Self> {
+                runner.run(py, |progress| {
+                    Ok(Self(match &self.0 {
+                        Trained::Align(own) => own.clone().with_encoder(open_text(name, progress)?)?.into(),
+                        _ => self.segmenter()?.clone().with_encoder(open_image(name, progress)?)?.into(),
+                    }))
+                })
             }
 
             /// As JSON.

@@ -45,11 +45,16 @@ def test_solvers_and_sparse_features_agree_on_the_optimum(chains):
 
 
 def test_its_exceptions_come_back(chains):
+    first = len(chains[0][0])
     for changes, kind, message in [
         ({"loss_augmented_inference": lambda *_: 1 / 0}, ZeroDivisionError, "zero"),
         ({"loss": lambda *_: -1}, ValueError, "loss must be 0 or more"),
-        ({"joint_feature": lambda _, x, y: y}, ValueError, "at first"),
-        ({"joint_feature": lambda *_: [np.inf]}, ValueError, "finite"),
+        (
+            {"joint_feature": lambda _, x, y: np.ones(18 + (len(x) != first))},
+            ValueError,
+            "at first",
+        ),
+        ({"joint_feature": lambda *_: [np.inf] * 18}, ValueError, "finite"),
     ]:
         with pytest.raises(kind, match=message):
             CustomModel(type("Faulty", (Chain,), changes)()).fit(*chains)
@@ -57,16 +62,18 @@ def test_its_exceptions_come_back(chains):
         CustomModel(Chain(), learner="crf").fit(*chains)
 
 
-def test_an_argmax_that_is_none_gets_a_warning(chains, recwarn):
+def test_an_argmax_that_is_none_is_refused(chains):
     X, y = chains[0][:5], chains[1][:5]
-    CustomModel(Chain(), max_iter=2, learner="perceptron").fit(X, y)
-    assert not [one for one in recwarn if "maximise" in str(one.message)]
     for name, method in [
         ("inference", lambda self, x, w, costs=0: Chain.inference(self, x, -w, costs)),
         ("loss_augmented_inference", lambda self, x, y, w: self.inference(x, w)),
     ]:
-        with pytest.warns(UserWarning, match=f"^{name} does not maximise"):
-            CustomModel(type("Faulty", (Chain,), {name: method})(), learner="perceptron").fit(X, y)
+        faulty = type("Faulty", (Chain,), {name: method})()
+        with pytest.raises(ValueError, match=f"^{name} does not maximise"):
+            CustomModel(faulty).fit(X, y)
+        assert not CustomModel(faulty, exact=False, max_iter=2).fit(X, y).summary_["exact"]
+    # The perceptron never adds the loss.
+    assert CustomModel(faulty, learner="perceptron").fit(X, y).score(X, y) > -1
 
 
 def test_training_lets_other_threads_run_and_answers_ctrl_c(chains, rng):

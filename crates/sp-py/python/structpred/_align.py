@@ -22,24 +22,22 @@ def _words(pair: Pair) -> tuple[list[str], list[str]]:
     return source, target
 
 
-def _links(links: Links) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
-    """The sure links, and the possible ones."""
+def _links(links: Links) -> str:
+    """A line in the Pharaoh format."""
     if not isinstance(links, str):
-        return _arrays.tuples(links, "links"), []
-    sure: list[tuple[int, int]] = []
-    possible: list[tuple[int, int]] = []
+        return " ".join(f"{source}-{target}" for source, target in _arrays.tuples(links, "links"))
     for link in links.split():
-        if not (found := re.fullmatch(r"(\d+)([-?p])(\d+)", link)):
+        if not re.fullmatch(r"\d+[-?p]\d+", link):
             raise ValueError(
                 f"{link!r} is no link: write 0-1 for a sure one, and 0?1 for a possible one"
             )
-        (sure if found[2] == "-" else possible).append((int(found[1]), int(found[3])))
-    return sure, possible
+    return " ".join(links.split())
 
 
-def _linked(X: Iterable[Pair], y: Iterable[Links]) -> tuple[list[Any], list[Any]]:
+def _linked(X: Iterable[Pair], y: Iterable[Links]) -> tuple[list[Any], str]:
     examples = _arrays.zipped(X, y)
-    return [_words(pair) for pair, _ in examples], [_links(links) for _, links in examples]
+    lines = "".join(_links(links) + "\n" for _, links in examples)
+    return [_words(pair) for pair, _ in examples], lines
 
 
 def _line(pair: Pair) -> str:
@@ -57,7 +55,13 @@ class Aligner(Stored, Learning):
 
     A pair is two sentences: lists of words, or strings that are split at spaces. Its links are
     (source, target) places, or a string such as "0-0 1?2", in which ? marks a possible link.
-    `corpus` is unlabelled parallel text: a file, or a list of files and pairs.
+    `corpus` is unlabelled parallel text: a file, or a list of files and pairs. `save` keeps
+    the names of its files, and not its pairs.
+
+    Links count from 0, unless `one_based`, and name the source first, unless `swap_links`;
+    `predict` writes them alike. The other switches overrule a refusal: links do count from 0
+    (`zero_based`), nothing is swapped (`keep_order`), the text is split into words (`pre_split`),
+    and pairs without links do have none (`allow_unlinked`).
     """
 
     _task = "align"
@@ -67,6 +71,34 @@ class Aligner(Stored, Learning):
     encoder: Path | None = None
     max_fertility: int | None = None
     missed_price: float | None = None
+    one_based: bool = False
+    zero_based: bool = False
+    swap_links: bool = False
+    keep_order: bool = False
+    pre_split: bool = False
+    allow_unlinked: bool = False
+
+    @property
+    def _reading(self) -> dict[str, Any]:
+        if self.one_based and self.zero_based:
+            raise ValueError("pass one_based or zero_based, not both")
+        switches = ["swap_links", "keep_order", "pre_split", "allow_unlinked"]
+        base = bool(self.one_based) if self.one_based or self.zero_based else None
+        return {name: bool(getattr(self, name)) for name in switches} | {"one_based": base}
+
+    def _saved_options(self) -> dict[str, Any]:
+        options = super()._saved_options()
+        if not isinstance(self.corpus, str | PathLike):
+            files = [item for item in self.corpus if isinstance(item, str | PathLike)]
+            options["corpus"] = files if isinstance(self.corpus, list) else tuple(files)
+        return options
+
+    @classmethod
+    def _options_in(cls, model: _native.Model) -> dict[str, Any]:
+        settings = dict(model.settings())
+        price = float(settings["missed price"]) if "missed price" in settings else None
+        own = {"max_fertility": int(settings["max fertility"]), "missed_price": price}
+        return super()._options_in(model) | own
 
     def fit(self, X: Iterable[Pair], y: Iterable[Links] | None = None) -> Self:
         """Train. Without links, the text alone decides."""
@@ -86,17 +118,18 @@ class Aligner(Stored, Learning):
             "max_fertility": self.max_fertility,
             "missed_price": self.missed_price,
         }
-        return self._keep(_native.fit_align(words, links, settings, self._options()))
+        return self._keep(_native.fit_align(words, links, self._reading, settings, self._options()))
 
     def predict(self, X: Iterable[Pair]) -> list[list[tuple[int, int]]]:
         """The links of each pair."""
-        return _native.predict_align(
-            self._model, [_words(pair) for pair in _arrays.items(X)], self._runner
-        )
+        words, base = [_words(pair) for pair in _arrays.items(X)], int(self.one_based)
+        found = _native.predict_align(self._model, words, self._reading, self._runner)
+        first, second = (1, 0) if self.swap_links else (0, 1)
+        return [[(link[first] + base, link[second] + base) for link in links] for links in found]
 
     def evaluate(self, X: Iterable[Pair], y: Iterable[Links]) -> dict[str, float]:
         """The `aer`, `precision`, `recall` and `f1` of the predicted links."""
-        return _native.score_align(self._model, *_linked(X, y), self._runner)
+        return _native.score_align(self._model, *_linked(X, y), self._reading, self._runner)
 
     def score(self, X: Iterable[Pair], y: Iterable[Links]) -> float:
         """One less the alignment error rate."""

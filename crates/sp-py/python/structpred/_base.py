@@ -3,19 +3,25 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
-from os import PathLike, cpu_count
-from typing import Any, ClassVar, Literal, Self, TypeAlias
+from inspect import signature
+from os import PathLike, cpu_count, fspath
+from typing import Any, ClassVar, Literal, Self, TypeAlias, get_args
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
-from structpred import _arrays, _native
+from structpred import _arrays, _native, _state
 from structpred._arrays import Array, Data
+from structpred._warnings import warn
 
 Path: TypeAlias = str | PathLike[str]
 Seed: TypeAlias = int | np.random.RandomState | None
+Learner: TypeAlias = Literal["perceptron", "crf", "ssvm", "perturbed"]
+
+# The beginnings of the attributes that `save` leaves out: the model, and scikit-learn's own.
+_UNSAVED = ("_trained", "_metadata_request", "_skl", "_parent_callback", "__")
 
 
 def runner(n_jobs: int | None, verbose: bool = False) -> dict[str, Any]:
@@ -46,6 +52,18 @@ def fitted(estimator: object, attribute: str) -> Any:
     return vars(estimator)[attribute]
 
 
+def _storable(values: dict[str, Any]) -> dict[str, Any]:
+    kept = {}
+    for name, value in values.items():
+        try:
+            _state.dumps(value)
+            kept[name] = value
+        except TypeError as error:
+            loss = "gives the labels as text" if name == "_labels" else f"leaves out {name}"
+            warn(f"{error} in a model file, so `load` {loss}; a pickle keeps it")
+    return kept
+
+
 @dataclass(eq=False, repr=False, kw_only=True)
 class Learning(BaseEstimator):  # type: ignore[misc]
     """The options of every learner. Those left at None are the task's to choose.
@@ -54,7 +72,7 @@ class Learning(BaseEstimator):  # type: ignore[misc]
     held-out examples. `tol` is the distance from the optimum at which training stops.
     """
 
-    learner: Literal["perceptron", "crf", "ssvm", "perturbed"] | None = None
+    learner: Learner | None = None
     solver: str | None = None
     alpha: float | Literal["auto"] | None = None
     l1: float | None = None
@@ -80,9 +98,15 @@ class Learning(BaseEstimator):  # type: ignore[misc]
 
 
 class Stored:
-    """An estimator whose model is one of the `sp` command's."""
+    """An estimator whose model is one of the `sp` command's.
+
+    Its options and all its other attributes go into the model file too, so they must be values that
+    `_state` knows. For a file without them, `_options_in` and `_recover` ask the model.
+    """
 
     _task: ClassVar[str]
+    # The options that prediction needs, and that the model alone does not tell.
+    _needed_options: ClassVar[tuple[str, ...]] = ()
     n_jobs: int | None
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -111,14 +135,61 @@ class Stored:
         order = np.argsort(labels)
         return labels[order], order
 
-    def save(self, path: Path) -> None:
-        """Write the model file, which the `sp` command reads too."""
-        self._model.save(path)
+    def _saved_options(self) -> dict[str, Any]:
+        names = signature(type(self)).parameters
+        return {name: getattr(self, name) for name in names if hasattr(self, name)}
+
+    def save(self, path: Path, *, force: bool = False) -> None:
+        """Write the model file, which the `sp` command reads too.
+
+        Without `force`, it replaces no file that is not a model.
+        """
+        model, names = self._model, signature(type(self)).parameters
+        attributes = {
+            name: value
+            for name, value in sorted(vars(self).items())
+            if name not in names and not name.startswith(_UNSAVED)
+        }
+        state = {"options": _storable(self._saved_options()), "attributes": _storable(attributes)}
+        model.save(path, _state.dumps(state).encode(), force)
 
     @classmethod
     def load(cls, path: Path, **options: Any) -> Self:
-        """Read a model file into an estimator of these options. `settings_` has the file's own."""
-        return cls(**options)._keep(_native.Model.load(path, cls._task))
+        """Read a model file. `options` overrule those that it was saved with."""
+        model, text = _native.Model.load(path, cls._task)
+        state = None if text is None else _state.loads(text)
+        names = signature(cls).parameters
+        saved = cls._options_in(model) if state is None else state["options"]
+        # Another class of the same task may have written the file.
+        settled = {name: value for name, value in saved.items() if name in names} | options
+        for name in cls._needed_options:
+            if name not in settled:
+                raise TypeError(f"{path}: this file does not hold {name}, so pass it to load")
+        estimator = cls(**settled)
+        if options.get("encoder") is not None:
+            model = model.with_encoder(fspath(options["encoder"]), estimator._runner)
+        estimator._keep(model)
+        if state is None:
+            estimator._recover()
+            return estimator
+        for name, value in state["attributes"].items():
+            is_method = callable(getattr(cls, name, None))
+            if not (is_method or name in names or name.startswith(_UNSAVED)):
+                vars(estimator)[name] = value
+        return estimator
+
+    @classmethod
+    def _options_in(cls, model: _native.Model) -> dict[str, Any]:
+        """The options that a model shows it was trained with."""
+        settings = dict(model.settings())
+        if settings.get("learner") not in get_args(Learner):
+            return {}
+        options: dict[str, Any] = {"learner": settings["learner"], "solver": settings.get("solver")}
+        numbers = {"alpha": settings.get("lambda"), "l1": settings.get("l1")}
+        return options | {name: float(text) for name, text in numbers.items() if text is not None}
+
+    def _recover(self) -> None:
+        """Set the attributes that the model tells, after loading a file that has no others."""
 
     @property
     def summary_(self) -> dict[str, Any]:
@@ -146,6 +217,25 @@ class OwnFeatures(Stored, Learning):
     """An estimator of graphs, matchings or flows, whose inputs hold matrices of features."""
 
     scale: bool = True
+
+    @classmethod
+    def _options_in(cls, model: _native.Model) -> dict[str, Any]:
+        edges = {name: value for name, value in model.settings() if name == "edges"}
+        return super()._options_in(model) | edges
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of features of a node, a pair or an arc."""
+        return int(self.settings_["features"])
+
+    @property
+    def feature_names_in_(self) -> Array:
+        """Their names, if training had them in data frames."""
+        known = vars(self).get("_columns", {})
+        columns = known.get(0, known.get("features"))
+        if not columns or not all(isinstance(column, str) for column in columns):
+            raise AttributeError("training had no data frames with names for the features")
+        return np.array(columns, dtype=object)
 
     def _parts(self, x: Data) -> dict[str, Any]:
         """One input, as the native half takes it."""

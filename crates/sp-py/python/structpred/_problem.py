@@ -1,7 +1,6 @@
 """A model of the user's own."""
 
 import json
-import warnings
 from collections.abc import Iterable
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -42,24 +41,38 @@ def _entries(vector: Data) -> tuple[Array, Floats, int]:
     return places.astype(np.uint32), dense[places], len(dense)
 
 
-def _flaw(problem: Any, x: Any, gold: Any, dim: int) -> str | None:
-    """Tries whether an argmax is beaten by the output that it gives under other weights."""
+def _features(problem: Any, x: Any, output: Any, dim: int, index: int) -> tuple[Array, Floats]:
+    places, values, length = _entries(problem.joint_feature(x, output))
+    if length != dim:
+        raise ValueError(
+            f"example {index}: joint_feature gave {length} numbers, and {dim} at first"
+        )
+    return places, values
+
+
+def _check_argmaxes(problem: Any, x: Any, gold: Any, dim: int, *, with_loss: bool) -> None:
+    """Refuses an argmax that is beaten by the output that it gives under other weights."""
     direction = np.random.default_rng(0).normal(size=dim)
     # Under the smallest weights the loss decides, so an argmax that forgets it shows.
     trials = [direction, -direction, 1e-3 * direction, -1e-3 * direction]
     argmaxes = {"inference": (x,), "loss_augmented_inference": (x, gold)}
     for share_of_loss, (name, arguments) in enumerate(argmaxes.items()):
-        if not hasattr(problem, name):
+        if not hasattr(problem, name) or (share_of_loss and not with_loss):
             continue
         outputs = [getattr(problem, name)(*arguments, w.copy()) for w in trials]
-        features = [_entries(problem.joint_feature(x, output)) for output in outputs]
+        features = [_features(problem, x, output, dim, 0) for output in outputs]
+        if not all(np.isfinite(values).all() for _, values in features):
+            raise ValueError("example 0: joint_feature must give finite numbers")
         losses = share_of_loss * np.array([float(problem.loss(gold, one)) for one in outputs])
+        if not (losses >= 0).all():
+            raise ValueError(f"example 0: loss must be 0 or more, not {losses.min():g}")
         for own, w in enumerate(trials):
-            scores = losses + [w[places] @ values for places, values, _ in features]
+            scores = losses + [w[places] @ values for places, values in features]
             if scores.max() - scores[own] > 1e-4 * (1 + np.abs(scores).max()):
                 goal = "w @ joint_feature" + (" + loss" if share_of_loss else "")
-                return f"{name} does not maximise {goal}; if it is a heuristic, pass exact=False"
-    return None
+                raise ValueError(
+                    f"{name} does not maximise {goal}; if it is a heuristic, pass exact=False"
+                )
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -67,7 +80,7 @@ class CustomModel(Learning):
     """Learns the weights `coef_` of a `Problem`, by default with the structured SVM.
 
     Pass `exact=False` if inference may miss the best output; no duality gap is then certified.
-    Otherwise `fit` tries the argmaxes on the first example, and warns if one is beaten.
+    Otherwise `fit` tries the argmaxes on the first example, and refuses one that is beaten.
     """
 
     problem: Problem = field(kw_only=False)
@@ -82,6 +95,9 @@ class CustomModel(Learning):
         if hasattr(problem, "initialize"):
             problem.initialize(*map(list, zip(*examples, strict=True)))
         dim = _entries(problem.joint_feature(*examples[0]))[2]
+        if self.exact:
+            is_ssvm = self.learner in (None, "ssvm")
+            _check_argmaxes(problem, *examples[0], dim, with_loss=is_ssvm)
 
         def oracle(index: int, w: Floats | None, with_loss: bool) -> tuple[Array, Floats, float]:
             x, gold = examples[index]
@@ -96,18 +112,11 @@ class CustomModel(Learning):
                     "the structured SVM needs loss_augmented_inference(x, y, w); "
                     "learner='perceptron' and learner='perturbed' do without"
                 )
-            places, values, length = _entries(problem.joint_feature(x, output))
-            if length != dim:
-                raise ValueError(
-                    f"example {index}: joint_feature gave {length} numbers, and {dim} at first"
-                )
-            return places, values, float(problem.loss(gold, output))
+            return *_features(problem, x, output, dim, index), float(problem.loss(gold, output))
 
         weights, summary = _native.fit_problem(
             oracle, len(examples), dim, self.exact, self._options()
         )
-        if self.exact and (flaw := _flaw(problem, *examples[0], dim)):
-            warnings.warn(flaw, stacklevel=2)
         self.problem_: Problem = problem
         self.coef_: Floats = np.array(weights)
         self.summary_: dict[str, Any] = json.loads(summary)
