@@ -119,24 +119,37 @@ pub fn count(text: &str) -> Result<usize, String> {
 
 #[derive(Args)]
 pub struct MemoryOption {
-    /// The memory that exact inference may take; past it the answer is approximate [default: 2GB]
-    #[arg(long, value_name = "SIZE", value_parser = bytes)]
+    /// The memory that exact inference may take [default: 2GB]
+    #[arg(long, value_name = "SIZE", value_parser = sp_graphical::parse_size)]
     max_memory: Option<u64>,
+    /// What to do past --max-memory
+    #[arg(long, value_name = "METHOD", default_value = "checked")]
+    fallback: FallbackName,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FallbackName {
+    /// Approximate where a bound or a second method confirms the answer, and else stop
+    Checked,
+    /// Approximate unchecked, marginals by belief propagation
+    Propagation,
+    /// Approximate unchecked, marginals and holes by sampling
+    Gibbs,
+    /// Stop with an error
+    Refuse,
 }
 
 impl MemoryOption {
     pub fn bytes(&self) -> u64 {
         self.max_memory.unwrap_or(sp_graphical::DEFAULT_MAX_MEMORY)
     }
-}
 
-/// Parses `500MB`, `4G`, `1.5GiB` or a number of bytes.
-fn bytes(text: &str) -> Result<u64, &'static str> {
-    let (fault, text) = ("expected a size, such as 500MB or 4GB", text.to_ascii_lowercase());
-    let text = text.trim_end_matches('b');
-    let (text, base) = text.strip_suffix('i').map_or((text, 1000.0), |text| (text, 1024.0_f64));
-    let in_unit = |(unit, power)| Some((text.strip_suffix(unit)?, power));
-    let (number, power) = "kmgt".chars().zip(1..).find_map(in_unit).unwrap_or((text, 0));
-    let number = number.trim().parse().ok().filter(|number: &f64| *number >= 0.0);
-    Ok((number.ok_or(fault)? * base.powi(power)) as u64)
+    pub fn fallback(&self) -> sp_graphical::Fallback {
+        match self.fallback {
+            FallbackName::Checked => sp_graphical::Fallback::Checked,
+            FallbackName::Propagation => sp_graphical::Fallback::Propagation,
+            FallbackName::Gibbs => sp_graphical::Fallback::Gibbs,
+            FallbackName::Refuse => sp_graphical::Fallback::Refuse,
+        }
+    }
 }

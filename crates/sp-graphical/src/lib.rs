@@ -33,7 +33,7 @@ mod random;
 pub mod rows;
 mod variable;
 
-pub use data::{Data, MAX_CELLS, MAX_STATES, Source};
+pub use data::{Data, MAX_CELLS, MAX_STATES, Source, Standing, Survey, Verdict, check_columns};
 pub use net::Net;
 pub use query::{Answer, Explanation, Fallback, Method, Query};
 pub use sp_io::{Error, Result};
@@ -43,3 +43,14 @@ pub use {sp_core, sp_io, sp_learn, sp_oracles};
 
 /// The bytes that exact inference may take unless told otherwise.
 pub const DEFAULT_MAX_MEMORY: u64 = 2_000_000_000;
+
+/// Parses a size of memory: `500MB`, `4G`, `1.5GiB` or a number of bytes.
+pub fn parse_size(text: &str) -> Result<u64, &'static str> {
+    let (fault, text) = ("expected a size, such as 500MB or 4GB", text.to_ascii_lowercase());
+    let text = text.trim_end_matches('b');
+    let (text, base) = text.strip_suffix('i').map_or((text, 1000.0), |text| (text, 1024.0_f64));
+    let in_unit = |(unit, power)| Some((text.strip_suffix(unit)?, power));
+    let (number, power) = "kmgt".chars().zip(1..).find_map(in_unit).unwrap_or((text, 0));
+    let number = number.trim().parse().ok().filter(|number: &f64| *number >= 0.0);
+    Ok((number.ok_or(fault)? * base.powi(power)) as u64)
+}

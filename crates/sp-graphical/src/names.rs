@@ -9,8 +9,6 @@ use unicode_normalization::UnicodeNormalization;
 
 /// How many names an error lists.
 const LISTED: usize = 40;
-const TOKENS_FOR_MISSING: [&str; 10] =
-    ["?", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", ".", "-"];
 
 /// Finds a name as it is written, or else the only one that is spelled alike.
 pub(crate) struct Names {
@@ -51,11 +49,15 @@ pub(crate) fn position<'a>(
 
 /// What is left of a name without letter case, Unicode form, spacing and a number's spelling.
 fn folded(name: &str) -> String {
-    // Past 15 digits, different numbers become the same float.
-    match number(name).filter(|_| name.len() <= 15 && !may_group_digits(name)) {
-        Some(number) => (number + 0.0).to_string(),
+    match plain_number(name) {
+        Some(number) => number.to_string(),
         None => Vec::from_iter(name.split_whitespace()).join(" ").to_lowercase().nfc().collect(),
     }
+}
+
+/// A number that has one reading. Past 15 digits, different numbers become the same float.
+pub(crate) fn plain_number(name: &str) -> Option<f64> {
+    number(name).filter(|_| name.len() <= 15 && !may_group_digits(name)).map(|number| number + 0.0)
 }
 
 /// `1,000` may be one or a thousand.
@@ -65,24 +67,14 @@ fn may_group_digits(number: &str) -> bool {
     })
 }
 
-pub(crate) fn number(name: &str) -> Option<f64> {
+fn number(name: &str) -> Option<f64> {
     name.replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite())
-}
-
-/// The first two of `names` that are spelled alike.
-pub(crate) fn twins(names: &[String]) -> Option<(&String, &String)> {
-    let mut seen = HashMap::default();
-    names.iter().find_map(|name| Some((seen.insert(folded(name), name)?, name)))
 }
 
 /// Numbers by their value, and then text.
 pub(crate) fn natural_order(a: &str, b: &str) -> Ordering {
     let value = |name| number(name).unwrap_or(f64::INFINITY);
     value(a).total_cmp(&value(b)).then_with(|| a.cmp(b))
-}
-
-pub(crate) fn may_mean_missing(name: &str) -> bool {
-    TOKENS_FOR_MISSING.iter().any(|token| token.eq_ignore_ascii_case(name))
 }
 
 /// The first name that stands a second time.

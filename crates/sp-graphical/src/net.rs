@@ -20,6 +20,7 @@ pub struct Net {
     graph: FactorGraph,
     scores: Vec<f64>,
     directed: Option<Directed>,
+    remark: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -56,6 +57,7 @@ impl Net {
             graph,
             scores,
             directed: Some(Directed { probabilities, parents_first }),
+            remark: None,
         })
     }
 
@@ -72,8 +74,20 @@ impl Net {
             .position(|&score| !(score.abs() <= MAX_SCORE || score == f64::NEG_INFINITY))
         {
             Some(part) => Err(sp_core::Error::NonFinite { part }.into()),
-            None => Ok(Self { variables, graph, scores, directed: None }),
+            None => Ok(Self { variables, graph, scores, directed: None, remark: None }),
         }
+    }
+
+    /// Attaches text of a front end's own, such as the types of its values. BIF and the model file
+    /// keep it, and it changes no answer.
+    #[must_use]
+    pub fn with_remark(self, remark: Option<String>) -> Self {
+        Self { remark, ..self }
+    }
+
+    /// That text.
+    pub fn remark(&self) -> Option<&str> {
+        self.remark.as_deref()
     }
 
     /// The variables. Scopes and rows refer to them by position.

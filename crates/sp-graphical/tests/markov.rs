@@ -1,5 +1,7 @@
 //! Learning Markov nets, against sums over all states.
 
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
 use sp_graphical::markov_net::{Builder, Cliques, Criterion, Fitted};
 use sp_graphical::rows::{self, Options};
 use sp_graphical::sp_core::Silent;
@@ -131,6 +133,37 @@ fn a_wide_net_falls_back_on_the_pseudo_likelihood() {
     assert_eq!(builder.fit(&data, &Silent).unwrap().criterion, Criterion::PseudoLikelihood);
     let refusal = builder.criterion(Criterion::Likelihood).fit(&data, &Silent).unwrap_err();
     assert!(refusal.to_string().contains("use the pseudo-likelihood"));
+}
+
+#[test]
+fn exact_queries_on_a_wide_net_agree_with_its_data() {
+    // Two kinds of row, of which the pseudo-likelihood cannot tell how common each is.
+    const COLUMNS: usize = 20;
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+    let variables = (0..COLUMNS).map(|name| Variable::new(name.to_string(), ["0", "1"])).collect();
+    let cell = |at: usize| u32::from((at / COLUMNS % 10 < 3) != random.random_bool(0.08));
+    let data = Data::new(variables, (0..COLUMNS * 300).map(cell).collect()).unwrap();
+    let share = data.rows().filter(|row| row[0] == 1).count() as f64 / 300.0;
+    let miss = |criterion| {
+        let builder = Builder::new().structure(Cliques::all_pairs(COLUMNS)).criterion(criterion);
+        let net = builder.fit(&data, &Silent).unwrap().net;
+        (net.query().marginals().unwrap().value[0][1] - share).abs()
+    };
+    let misses = [Criterion::Auto, Criterion::PseudoLikelihood].map(miss);
+    assert!(misses[0] < 0.02 && misses[1] > 0.05, "{misses:?}");
+}
+
+#[test]
+fn the_number_of_threads_changes_nothing() {
+    let data = sample(1500, Some(5));
+    for criterion in [Criterion::Likelihood, Criterion::PseudoLikelihood] {
+        let [one, three] = [1, 3].map(|threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| Builder::new().criterion(criterion).fit(&data, &Silent).unwrap().net)
+        });
+        assert_eq!(one.graph(), three.graph());
+        assert!(one.scores().iter().zip(three.scores()).all(|(a, b)| (a - b).abs() < 1e-6));
+    }
 }
 
 #[test]

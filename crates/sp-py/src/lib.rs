@@ -28,7 +28,7 @@ mod _native {
         classify::{fit_classify, predict_classify, probabilities_classify},
         custom::{fit_graph, fit_links, predict_custom, probabilities_graph, score_custom},
         model::Model,
-        net::{Net, fit_bayes, fit_markov},
+        net::{Net, check_columns, fit_bayes, fit_markov, survey},
         oracles::{
             chain_best, chain_marginals, field_best, field_marginals, matching_best,
             matching_marginals, min_cost_flow, min_cut,

@@ -1,5 +1,6 @@
 //! Bayes nets and Markov nets. A table of rows comes as the numbers of its states.
 
+use std::cell::RefCell;
 use std::path::PathBuf;
 
 use numpy::{PyArray1, PyReadonlyArray2};
@@ -9,10 +10,15 @@ use sp_core::Progress;
 use sp_graphical::bayes_net::{self, Criterion, Prior, Search, Structure};
 use sp_graphical::markov_net::{self, Cliques};
 use sp_graphical::rows::{self, Fill};
-use sp_graphical::{Answer, Data, MAX_CELLS, Query, Variable};
+use sp_graphical::{
+    Answer, DEFAULT_MAX_MEMORY, Data, Fallback, MAX_CELLS, Query, Standing, Survey, Variable,
+    Verdict,
+};
+use sp_io::quoted;
+use sp_io::table::{Case, check_doubtful, is_hole};
 
 use crate::error::{Result, invalid};
-use crate::job::Runner;
+use crate::job::{Runner, warn};
 use crate::matrix::values;
 use crate::options::{choose, set};
 
@@ -36,6 +42,7 @@ pub struct BayesSettings {
     max_parents: Option<usize>,
     require: Arcs,
     forbid: Arcs,
+    limits: Limits,
     tol: Option<f64>,
     max_iter: Option<usize>,
     seed: u64,
@@ -51,6 +58,82 @@ pub struct MarkovSettings {
     tol: Option<f64>,
     max_iter: Option<usize>,
     seed: u64,
+}
+
+/// How far exact inference goes, and what happens past that.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Limits {
+    max_memory: Option<String>,
+    fallback: String,
+    n_draws: usize,
+}
+
+impl Limits {
+    fn read(&self) -> Result<(u64, Fallback)> {
+        let size =
+            self.max_memory.as_deref().map_or(Ok(DEFAULT_MAX_MEMORY), sp_graphical::parse_size);
+        let fallbacks = [
+            ("checked", Fallback::Checked),
+            ("propagation", Fallback::Propagation),
+            ("gibbs", Fallback::Gibbs),
+            ("refuse", Fallback::Refuse),
+        ];
+        let size = size.map_err(|fault| invalid(format!("max_memory: {fault}")))?;
+        Ok((size, choose("fallback", &self.fallback, &fallbacks)?))
+    }
+
+    fn of_rows<'a>(&self, progress: &'a dyn Progress) -> Result<rows::Options<'a>> {
+        let (max_memory, fallback) = self.read()?;
+        Ok(rows::Options::new().max_memory(max_memory).fallback(fallback).progress(progress))
+    }
+}
+
+/// Which columns of a frame are variables, and which of their values are one state.
+#[pyfunction]
+pub fn survey(
+    py: Python,
+    variables: Variables,
+    standings: Vec<String>,
+    cells: Cells,
+    not_missing: Vec<String>,
+    case: Option<String>,
+    runner: Runner,
+) -> Result<Vec<Verdict>> {
+    let kinds = [
+        ("found", Standing::Found),
+        ("discrete", Standing::Discrete),
+        ("declared", Standing::Declared),
+    ];
+    let standings = standings.iter().map(|name| choose("standing", name, &kinds));
+    let columns =
+        Vec::from_iter(named(variables).into_iter().zip(standings.collect::<Result<Vec<_>>>()?));
+    let case =
+        case.map(|case| choose("case", &case, &[("keep", Case::Keep), ("merge", Case::Merge)]));
+    let (case, cells) = (case.transpose()?, values(&cells)?.to_vec());
+    runner.run(py, |progress| {
+        for (variable, _) in columns.iter().filter(|(_, standing)| *standing != Standing::Declared) {
+            for state in variable.states.iter().filter(|state| !not_missing.contains(state)) {
+                check_doubtful(state, &variable.name)?;
+                if is_hole(state) {
+                    let (shown, name) = (quoted(state), quoted(&variable.name));
+                    progress.warn(&format!(
+                        "{shown} is a string, so it is a state of {name}; --missing '{state}' makes it a hole"
+                    ));
+                }
+            }
+        }
+        Ok(Survey::new(&columns, &cells, case)?.run(progress)?)
+    })
+}
+
+#[pyfunction]
+pub fn check_columns(py: Python, absent: Vec<String>, unused: Vec<String>) -> Result<()> {
+    let [absent, unused] =
+        [&absent, &unused].map(|all| Vec::from_iter(all.iter().map(String::as_str)));
+    let notes = RefCell::new(Vec::new());
+    sp_graphical::check_columns(&absent, &unused, &|note| notes.borrow_mut().push(note))?;
+    Ok(notes.take().iter().try_for_each(|note| warn(py, note))?)
 }
 
 fn named(variables: Variables) -> Vec<Variable> {
@@ -78,6 +161,8 @@ pub fn fit_bayes(
     )?;
     let mut builder =
         Builder::new().prior(Prior::PerCell(settings.prior)).search(search).seed(settings.seed);
+    let (max_memory, fallback) = settings.limits.read()?;
+    builder = builder.max_memory(max_memory).fallback(fallback);
     builder = set(builder, settings.bdeu, |builder, size| {
         builder.criterion(Criterion::Bdeu(size)).prior(Prior::PerTable(size))
     });
@@ -133,14 +218,17 @@ impl Net {
         &self,
         py: Python,
         evidence: Evidence,
+        limits: Limits,
         runner: Runner,
         ask: impl FnOnce(Query) -> sp_io::Result<Answer<T>> + Send,
     ) -> Result<T> {
+        let (max_memory, fallback) = limits.read()?;
         runner.run(py, |progress: &dyn Progress| {
-            let query =
-                evidence.into_iter().try_fold(self.0.query(), |query, (variable, state)| {
-                    query.observe(variable, state)
-                });
+            let query = self.0.query().max_memory(max_memory).fallback(fallback);
+            let query = query.samples(limits.n_draws).progress(progress);
+            let query = evidence
+                .into_iter()
+                .try_fold(query, |query, (variable, state)| query.observe(variable, state));
             let answer = ask(query?)?;
             answer.caveat().inspect(|caveat| progress.warn(caveat));
             Ok(answer.value)
@@ -182,31 +270,49 @@ impl Net {
         Ok(Self(sp_graphical::Net::load(path)?))
     }
 
-    fn save(&self, path: PathBuf) -> Result<()> {
-        Ok(self.0.save(path)?)
+    fn remark(&self) -> Option<&str> {
+        self.0.remark()
     }
 
-    fn log_likelihoods(&self, py: Python, cells: Cells, runner: Runner) -> Result<Vec<f64>> {
-        let data = self.data(&cells)?;
+    fn save(
+        &self,
+        py: Python,
+        path: PathBuf,
+        remark: Option<String>,
+        force: bool,
+        runner: Runner,
+    ) -> Result<()> {
+        let net = self.0.clone().with_remark(remark);
         runner.run(py, |progress| {
-            Ok(rows::score(&self.0, &data, rows::Options::new().progress(progress))?.by_row)
+            if force { net.save_over(&path) } else { net.save(&path) }?;
+            net.warn_of_losses(&path, progress);
+            Ok(())
         })
+    }
+
+    fn log_likelihoods(
+        &self,
+        py: Python,
+        cells: Cells,
+        limits: Limits,
+        runner: Runner,
+    ) -> Result<Vec<f64>> {
+        let data = self.data(&cells)?;
+        runner
+            .run(py, |progress| Ok(rows::score(&self.0, &data, limits.of_rows(progress)?)?.by_row))
     }
 
     fn impute<'py>(
         &self,
         py: Python<'py>,
         cells: Cells,
+        summed: Vec<u32>,
+        limits: Limits,
         runner: Runner,
     ) -> Result<Bound<'py, PyArray1<u32>>> {
-        let data = self.data(&cells)?;
+        let data = self.data(&cells)?.with_absent(summed)?;
         let filled = runner.run(py, |progress| {
-            Ok(rows::impute(
-                &self.0,
-                &data,
-                Fill::MostProbable,
-                rows::Options::new().progress(progress),
-            )?)
+            Ok(rows::impute(&self.0, &data, Fill::MostProbable, limits.of_rows(progress)?)?)
         });
         Ok(flat(py, &filled?))
     }
@@ -217,13 +323,14 @@ impl Net {
         evidence: Evidence,
         count: usize,
         seed: u64,
+        limits: Limits,
         runner: Runner,
     ) -> Result<Bound<'py, PyArray1<u32>>> {
         let most = MAX_CELLS / self.0.variables().len();
         if !(1..=most).contains(&count) {
             return Err(invalid(format!("n_samples must be from 1 to {most}, not {count}")));
         }
-        let cells = self.ask(py, evidence, runner, |query| {
+        let cells = self.ask(py, evidence, limits, runner, |query| {
             let mut cells = Vec::new();
             let answer = query.samples(count).seed(seed).sample(|row| {
                 cells.extend(row);
@@ -239,16 +346,23 @@ impl Net {
         py: Python,
         evidence: Evidence,
         targets: Vec<usize>,
+        limits: Limits,
         runner: Runner,
     ) -> Result<Vec<Vec<f64>>> {
-        self.ask(py, evidence, runner, |query| query.marginals_of(&targets))
+        self.ask(py, evidence, limits, runner, |query| query.marginals_of(&targets))
     }
 
-    fn most_probable(&self, py: Python, evidence: Evidence, runner: Runner) -> Result<Vec<u32>> {
-        Ok(self.ask(py, evidence, runner, |query| query.mpe())?.assignment)
+    fn most_probable(
+        &self,
+        py: Python,
+        evidence: Evidence,
+        limits: Limits,
+        runner: Runner,
+    ) -> Result<Vec<u32>> {
+        Ok(self.ask(py, evidence, limits, runner, |query| query.mpe())?.assignment)
     }
 
-    fn log_z(&self, py: Python, evidence: Evidence, runner: Runner) -> Result<f64> {
-        self.ask(py, evidence, runner, |query| query.log_z())
+    fn log_z(&self, py: Python, evidence: Evidence, limits: Limits, runner: Runner) -> Result<f64> {
+        self.ask(py, evidence, limits, runner, |query| query.log_z())
     }
 }

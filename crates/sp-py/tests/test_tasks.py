@@ -139,9 +139,6 @@ def test_a_nets_table_is_read_as_the_command_reads_it(days):
     net = BayesNet([("sky", "wet")]).fit(days.assign(sky=days.sky.replace({"rain": ""})))
     assert net.states_["sky"] == ["clear"]
     assert BayesNet().fit(np.float32([[0.1], [np.nan], [0.2]])).states_ == {0: [0.1, 0.2]}
-    for column, message in [(np.arange(2000) / 7, "pandas.cut"), ("?", "replace it with NaN")]:
-        with pytest.warns(UserWarning, match=message):
-            BayesNet([]).fit(days.assign(odd=column))
     for call, message in [
         (lambda: net.sample(0), "n_samples"),
         (lambda: net.sample(10**12), "n_samples"),

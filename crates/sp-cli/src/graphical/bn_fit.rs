@@ -95,7 +95,7 @@ impl Fit {
     pub fn run(self) -> Result<(), Failure> {
         let (builder, started) = (self.builder()?, Instant::now());
         let (path, table) = (&self.fit.data, &self.fit.table);
-        self.fit.begin(self.structure.as_ref())?;
+        self.fit.begin(true, self.structure.as_ref())?;
         let structure = self.structure.as_ref().map(|path| Structure::load(table.input(path)));
         let structure = structure.transpose()?;
         if table.declares_states() && structure.as_ref().is_some_and(Structure::declares_states) {
@@ -115,7 +115,7 @@ impl Fit {
         let facts = self.facts(&fitted, started.elapsed().as_secs_f64());
         Ok(self.fit.finish(&fitted.net, &data, facts, |page| {
             page::em(page, &fitted.trace);
-            page::fitted(page, &fitted.net, &data, self.memory.bytes())
+            page::fitted(page, &fitted.net, &data, self.memory.bytes());
         })?)
     }
 
@@ -126,7 +126,7 @@ impl Fit {
             return Err(Failure::WrongCall("--ess needs --score bdeu or --prior bdeu".into()));
         }
         let mut builder = Builder::new().seed(self.fit.seed).max_memory(self.memory.bytes());
-        builder = builder.prior(match self.prior {
+        builder = builder.fallback(self.memory.fallback()).prior(match self.prior {
             PriorName::Count(count) => Prior::PerCell(count),
             PriorName::Bdeu => Prior::PerTable(ess),
         });

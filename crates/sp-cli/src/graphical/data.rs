@@ -11,6 +11,9 @@ use crate::options::{TableLayout, TextOptions};
 /// How a table is written.
 #[derive(Args)]
 pub struct TableFile {
+    /// Give a column no part in the net; may be repeated
+    #[arg(long, value_name = "COLUMN")]
+    ignore: Vec<String>,
     #[command(flatten)]
     layout: TableLayout,
     #[command(flatten)]
@@ -20,9 +23,9 @@ pub struct TableFile {
 /// For a table that a net is fitted to.
 #[derive(Args)]
 pub struct DataOptions {
-    /// Leave a column out; may be repeated
+    /// Take each value of a column as a state, though they look like measurements; may be repeated
     #[arg(long, value_name = "COLUMN")]
-    ignore: Vec<String>,
+    discrete: Vec<String>,
     /// A column's states, also those that these rows lack; may be repeated
     #[arg(long, value_name = "COLUMN=A,B,…", value_parser = states)]
     states: Vec<Variable>,
@@ -53,7 +56,8 @@ fn hidden(text: &str) -> Result<Variable, String> {
 
 impl TableFile {
     pub fn source(&self, path: &Path) -> Source {
-        Source::from(path).encoding(self.text.encoding).table(self.layout.options())
+        let source = Source::from(path).encoding(self.text.encoding).table(self.layout.options());
+        self.ignore.iter().fold(source, Source::ignore)
     }
 }
 
@@ -64,7 +68,7 @@ impl DataOptions {
     }
 
     pub fn source(&self, path: &Path) -> Source {
-        let source = self.ignore.iter().fold(self.file.source(path), Source::ignore);
+        let source = self.discrete.iter().fold(self.file.source(path), Source::discrete);
         let source = self.states.iter().cloned().fold(source, Source::declare);
         self.hidden.iter().cloned().fold(source, Source::hidden)
     }

@@ -4,13 +4,11 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::{Value, json};
-use sp_core::Progress;
-use sp_graphical::{Data, Net, Variable};
+use sp_graphical::{Data, Net};
 use sp_io::{Output, Result};
 use sp_report::Page;
 
 use super::data::DataOptions;
-use super::ending;
 use crate::html::ReportOption;
 use crate::options::ThreadsOption;
 use crate::progress::Bar;
@@ -23,6 +21,9 @@ pub struct FitOptions {
     /// The net to write; as UAI if the name ends in .uai
     #[arg(long, short, value_name = "FILE", display_order = 0)]
     pub model: PathBuf,
+    /// Replace a file at --model that is not a net as sp writes it
+    #[arg(long)]
+    force: bool,
     /// The seed of random starts and draws
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
@@ -39,9 +40,13 @@ pub struct FitOptions {
 
 impl FitOptions {
     /// Checks the outputs, and starts the threads.
-    pub fn begin(&self, structure: Option<&PathBuf>) -> Result<()> {
+    pub fn begin(&self, is_bayes: bool, structure: Option<&PathBuf>) -> Result<()> {
         let inputs = structure.into_iter().chain([&self.data]);
         Output::check(&self.model, inputs.clone())?;
+        Net::check_name(&self.model, is_bayes)?;
+        if !self.force {
+            Net::check_replaceable(&self.model)?;
+        }
         self.report.check(inputs, [&self.model])?;
         self.threads.apply()
     }
@@ -52,13 +57,10 @@ impl FitOptions {
         net: &Net,
         data: &Data,
         facts: Vec<(&str, Value)>,
-        sections: impl FnOnce(&mut Page) -> Result<()>,
+        sections: impl FnOnce(&mut Page),
     ) -> Result<()> {
-        if ending(&self.model) == "uai" && !is_numbered(net.variables()) {
-            let warning = "UAI has no names, so variables and states are saved as 0, 1, …";
-            Bar::warnings_only().warn(warning);
-        }
-        net.save(&self.model)?;
+        net.warn_of_losses(&self.model, &Bar::warnings_only());
+        if self.force { net.save_over(&self.model) } else { net.save(&self.model) }?;
         let mut all = vec![
             ("rows", json!(data.len())),
             ("variables", json!(data.variables().len())),
@@ -67,7 +69,8 @@ impl FitOptions {
         all.extend(facts);
         self.report.write(&format!("Fitting {}", self.model.display()), |page| {
             page.facts(&report::as_text(&all));
-            sections(page)
+            sections(page);
+            Ok(())
         })?;
         // On standard output, the net must be all there is.
         if self.model == Path::new("-") {
@@ -77,10 +80,4 @@ impl FitOptions {
         report::facts(&mut out, &all, self.json)?;
         out.commit()
     }
-}
-
-fn is_numbered(variables: &[Variable]) -> bool {
-    let is_place = |(place, name): (usize, &String)| *name == place.to_string();
-    variables.iter().map(|variable| &variable.name).enumerate().all(is_place)
-        && variables.iter().all(|variable| variable.states.iter().enumerate().all(is_place))
 }

@@ -6,10 +6,10 @@ use clap::{Args, ValueEnum};
 use serde_json::{Value, json};
 use sp_graphical::markov_net::{Builder, Cliques, Criterion, Fitted};
 use sp_graphical::{DEFAULT_MAX_MEMORY, Data};
-use sp_io::{Error, Result};
+use sp_io::Result;
 
 use super::fit::FitOptions;
-use super::{ending, page};
+use super::page;
 use crate::html;
 use crate::options::{count, positive};
 use crate::progress::Bar;
@@ -47,11 +47,7 @@ enum CriterionName {
 
 impl Fit {
     pub fn run(self) -> Result<()> {
-        self.fit.begin(self.structure.as_ref())?;
-        if ending(&self.fit.model) == "bif" {
-            let error = Error::new("BIF cannot hold a Markov net").in_file(&self.fit.model);
-            return Err(error.with_help("choose another extension, such as .mrf or .uai"));
-        }
+        self.fit.begin(false, self.structure.as_ref())?;
         let bar = Bar::new();
         let data = Data::read(self.fit.table.source(&self.fit.data), &bar)?;
         let cliques = self.structure.as_ref().map(|path| self.cliques(path, &data)).transpose()?;
@@ -69,7 +65,7 @@ impl Fit {
         drop(bar);
         self.fit.finish(&fitted.net, &data, facts(&fitted), |page| {
             html::history(page, &fitted.summary);
-            page::fitted(page, &fitted.net, &data, DEFAULT_MAX_MEMORY)
+            page::fitted(page, &fitted.net, &data, DEFAULT_MAX_MEMORY);
         })
     }
 

@@ -1,8 +1,7 @@
 //! The sections of a report on a net.
 
 use sp_graphical::rows::{self, Options, Score};
-use sp_graphical::{Data, Net, draw};
-use sp_io::Result;
+use sp_graphical::{Data, Fallback, Net, draw};
 use sp_report::{Cell, Chart, Page};
 
 use crate::html::SHOWN_WEIGHTS;
@@ -22,10 +21,13 @@ pub fn em(page: &mut Page, trace: &[f64]) {
 }
 
 /// A net, and the training rows that it explains worst.
-pub fn fitted(page: &mut Page, fitted: &Net, data: &Data, max_memory: u64) -> Result<()> {
+pub fn fitted(page: &mut Page, fitted: &Net, data: &Data, max_memory: u64) {
     net(page, fitted);
-    rows(page, data, &rows::score(fitted, data, Options::new().max_memory(max_memory))?);
-    Ok(())
+    let options = Options::new().max_memory(max_memory).fallback(Fallback::Refuse);
+    match rows::score(fitted, data, options) {
+        Ok(score) => rows(page, data, &score),
+        Err(error) => page.text(&format!("The rows are not scored: {}.", error.message())),
+    }
 }
 
 pub fn net(page: &mut Page, net: &Net) {

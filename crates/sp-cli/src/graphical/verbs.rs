@@ -104,14 +104,20 @@ impl Verb {
             Self::Score { table, files, per_row, json, report } => {
                 report.check([&table.data, &files.model], [files.out.path()])?;
                 let ((net, mut out), bar) = (files.open(Some(&table))?, Bar::new());
-                let data = Data::read_for(table.file.source(&table.data), net.variables(), &bar)?;
+                let source = table.file.source(&table.data);
+                // Each line must stay beside its row.
+                let source = if per_row { source.keep_empty_rows() } else { source };
+                let data = Data::read_for(source, net.variables(), &bar)?;
                 let score = rows::score(&net, &data, options(&table.memory, &bar))?;
                 drop(bar);
-                let facts = [
+                let mut facts = vec![
                     ("log_likelihood", json!(score.log_likelihood)),
                     ("rows", json!(data.len())),
                     ("exact", json!(score.exact)),
                 ];
+                facts.extend(score.margin.map(|margin| ("margin", json!(margin))));
+                let absent = data.absent().len();
+                facts.extend((absent > 0).then(|| ("hidden_variables", json!(absent))));
                 report.write(&format!("Scores of {}", table.data.display()), |page| {
                     page.tiles(&report::as_text(&facts));
                     page::net(page, &net);
@@ -165,7 +171,7 @@ impl Files {
 }
 
 fn options<'a>(memory: &MemoryOption, bar: &'a Bar) -> Options<'a> {
-    Options::new().max_memory(memory.bytes()).progress(bar)
+    Options::new().max_memory(memory.bytes()).fallback(memory.fallback()).progress(bar)
 }
 
 fn format_of(path: &Path) -> Result<Format> {

@@ -33,10 +33,7 @@ pub struct Infer {
     variable: Vec<String>,
     #[command(flatten)]
     memory: MemoryOption,
-    /// What to do past --max-memory
-    #[arg(long, value_name = "METHOD", default_value = "propagation")]
-    fallback: Fallback,
-    /// The number of draws, for `sample` and for sampled marginals
+    /// The number of draws, for `sample`, for sampled marginals and to check an approximation
     #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = count)]
     samples: usize,
     /// The seed of those draws
@@ -66,16 +63,6 @@ enum Kind {
     Logz,
     /// Random assignments, as CSV
     Sample,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Fallback {
-    /// Approximate, marginals by belief propagation
-    Propagation,
-    /// Approximate, marginals by sampling
-    Gibbs,
-    /// Stop with an error
-    Refuse,
 }
 
 fn observation(text: &str) -> Result<String, &'static str> {
@@ -118,11 +105,6 @@ impl Infer {
     }
 
     fn query<'a>(&self, net: &'a Net) -> Result<Query<'a>> {
-        let fallback = match self.fallback {
-            Fallback::Propagation => sp_graphical::Fallback::Propagation,
-            Fallback::Gibbs => sp_graphical::Fallback::Gibbs,
-            Fallback::Refuse => sp_graphical::Fallback::Refuse,
-        };
         let mut observed = match &self.evidence_file {
             Some(path) => net.read_evidence(Input::from(path).encoding(self.text.encoding))?,
             None => Vec::new(),
@@ -130,7 +112,7 @@ impl Infer {
         for text in &self.evidence {
             observed.push(net.observation(text)?);
         }
-        let query = net.query().max_memory(self.memory.bytes()).fallback(fallback);
+        let query = net.query().max_memory(self.memory.bytes()).fallback(self.memory.fallback());
         let query = query.samples(self.samples).seed(self.seed);
         observed
             .into_iter()

@@ -152,15 +152,14 @@ impl Printer<'_> {
     }
 
     pub fn finish(self, answer: &Answer<()>) -> Result<()> {
-        match self.style {
-            Style::Json => writeln!(
-                self.out,
-                ",\"exact\":{},\"method\":\"{}\"}}",
-                answer.is_exact(),
-                answer.method
-            ),
-            _ => Ok(()),
+        if self.style != Style::Json {
+            return Ok(());
         }
+        write!(self.out, ",\"exact\":{},\"method\":\"{}\"", answer.is_exact(), answer.method)?;
+        if !answer.is_exact() {
+            write!(self.out, ",\"margin\":{}", json!(answer.margin))?;
+        }
+        writeln!(self.out, "}}")
     }
 
     fn close_list(&mut self) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
-use sp_core::Progress;
+use sp_core::{Progress, Quality};
 use sp_io::{Error, Result};
 
 use super::columns::Columns;
@@ -12,7 +12,8 @@ use super::search::OrderSearch;
 use super::structural_em::StructuralEm;
 use super::{Criterion, Prior, Structure, tree};
 use crate::dag::Dag;
-use crate::{Data, Net};
+use crate::rows::{UNCHECKED_HOLES, too_many_holes};
+use crate::{Data, Fallback, Net};
 
 /// A search looks at every pair of variables.
 const MAX_SEARCHED_VARIABLES: usize = 5_000;
@@ -35,6 +36,7 @@ pub struct Builder {
     pub(super) criterion: Criterion,
     pub(super) restarts: usize,
     pub(super) max_memory: u64,
+    fallback: Fallback,
     search: Search,
     max_parents: usize,
     required: Vec<[String; 2]>,
@@ -77,6 +79,7 @@ impl Default for Builder {
             criterion: Criterion::Bic,
             restarts: 8,
             max_memory: crate::DEFAULT_MAX_MEMORY,
+            fallback: Fallback::default(),
             search: Search::Orderings,
             max_parents: usize::MAX,
             required: Vec::new(),
@@ -141,9 +144,15 @@ impl Builder {
         Self { max_passes, ..self }
     }
 
-    /// The bytes that exact inference may take. Past them it is approximate.
+    /// The bytes that exact inference may take.
     pub fn max_memory(self, max_memory: u64) -> Self {
         Self { max_memory, ..self }
+    }
+
+    /// What happens if the holes of a row need more. [`Fallback::Propagation`] and
+    /// [`Fallback::Gibbs`] both let belief propagation sum them out; the others refuse.
+    pub fn fallback(self, fallback: Fallback) -> Self {
+        Self { fallback, ..self }
     }
 
     /// The seed of the random starts and draws.
@@ -172,12 +181,17 @@ impl Builder {
                 .search
             {
                 Search::Orderings => search.run(columns, last, random, progress),
-                Search::ChowLiu => Ok(tree::chow_liu(columns, tree::MAX_CELLS)),
+                Search::ChowLiu => tree::chow_liu(columns, tree::MAX_CELLS, progress),
             };
         progress.stage("searching for arcs", None);
         let (em, run) = if data.holes() == 0 {
-            let em = Em::new(data, propose(&Columns::new(data, 1.0), None, &mut random)?, self)?;
-            let run = em.start(1, &mut random, progress)?;
+            let em = Em::new(
+                data,
+                propose(&Columns::new(data, 1.0), None, &mut random)?,
+                self,
+                progress,
+            )?;
+            let run = em.start(1, &mut random)?;
             (em, run)
         } else {
             StructuralEm { data, options: self, propose: &propose, progress }.run(&mut random)?
@@ -193,9 +207,10 @@ impl Builder {
         progress: &dyn Progress,
     ) -> Result<Fitted> {
         let mut random = self.begin(data)?;
-        let em = Em::new(data, structure.dag(data.variables())?, self)?;
+        let em = Em::new(data, structure.dag(data.variables())?, self, progress)?;
+        let em = em.insisting(!self.fallback.accepts(Quality::Heuristic));
         progress.stage("starting", None);
-        let run = em.start(self.restarts, &mut random, progress)?;
+        let run = em.start(self.restarts, &mut random)?;
         self.finish(data, &em, run, progress)
     }
 
@@ -220,14 +235,20 @@ impl Builder {
         run: Run,
         progress: &dyn Progress,
     ) -> Result<Fitted> {
+        // The graphs that a search only passes through may be approximate.
+        if !run.estimate.exact && !self.fallback.accepts(Quality::Heuristic) {
+            return Err(too_many_holes());
+        }
         progress.stage("fitting the tables", None);
         let Run { estimate, trace, passes, converged } =
-            em.improve(run, self.tolerance, self.max_passes, progress)?;
+            em.improve(run, self.tolerance, self.max_passes)?;
         if !converged {
-            progress.warn("EM stopped before it converged; --max-passes allows it more");
+            progress.warn(&format!(
+                "training did not converge in {passes} passes of EM; --max-passes allows it more"
+            ));
         }
         if !estimate.exact {
-            progress.warn("the holes were summed out approximately; --max-memory allows more");
+            progress.warn(UNCHECKED_HOLES);
         }
         Ok(Fitted {
             net: em.tables.net(data.variables(), &estimate.probabilities)?,

@@ -13,6 +13,7 @@ use super::tables::{Tables, log_likelihood};
 use super::{Builder, Criterion, Prior};
 use crate::Data;
 use crate::dag::Dag;
+use crate::rows::too_many_holes;
 
 /// Rows are shared out in pieces that do not depend on the number of threads, so that sums repeat.
 const MAX_PIECES: usize = 64;
@@ -33,6 +34,8 @@ pub(super) struct Em<'a> {
     prior: Prior,
     complete_counts: Vec<f64>,
     incomplete: Vec<(&'a [u32], u32)>,
+    insists: bool,
+    progress: &'a dyn Progress,
 }
 
 /// Probabilities, and what the data says under them.
@@ -55,24 +58,30 @@ pub(super) struct Run {
 }
 
 impl<'a> Em<'a> {
-    pub(super) fn new(data: &'a Data, dag: Dag, options: &Builder) -> Result<Self> {
+    pub(super) fn new(
+        data: &'a Data,
+        dag: Dag,
+        options: &Builder,
+        progress: &'a dyn Progress,
+    ) -> Result<Self> {
         let tables = Tables::new(dag, data.variables())?;
         let (incomplete, complete): (Vec<_>, Vec<_>) =
             data.distinct().into_iter().partition(|(row, _)| row.contains(&UNKNOWN));
         let compile = || Inference::new(tables.graph.clone(), options.max_memory);
         let inference = (!incomplete.is_empty()).then(compile);
         let complete_counts = tables.count(&complete);
-        Ok(Self { tables, inference, data, prior: options.prior, complete_counts, incomplete })
+        let (prior, insists) = (options.prior, false);
+        Ok(Self { tables, inference, data, prior, complete_counts, incomplete, insists, progress })
+    }
+
+    /// Fails at the first row whose holes cannot be summed out exactly.
+    pub(super) fn insisting(self, insists: bool) -> Self {
+        Self { insists, ..self }
     }
 
     /// Starts from the families that rows show whole. Those of hidden variables would start
     /// uniform, which is a fixed point; so they start at random, `starts` times.
-    pub(super) fn start(
-        &self,
-        starts: usize,
-        random: &mut Xoshiro256PlusPlus,
-        progress: &dyn Progress,
-    ) -> Result<Run> {
+    pub(super) fn start(&self, starts: usize, random: &mut Xoshiro256PlusPlus) -> Result<Run> {
         if self.incomplete.is_empty() {
             let run =
                 self.start_at(self.tables.probabilities(&self.complete_counts, self.prior))?;
@@ -90,11 +99,13 @@ impl<'a> Em<'a> {
                 counts[entry] *= random.random_range(-NOISE..NOISE).exp();
             }
             let run = self.start_at(self.tables.probabilities(&counts, Prior::PerCell(0.0)))?;
-            self.improve(run, 0.0, TRIAL_PASSES, progress)
+            self.improve(run, 0.0, TRIAL_PASSES)
         };
         let better =
             |a: Run, b: Run| if b.estimate.objective > a.estimate.objective { b } else { a };
-        let best = (0..starts).map(trial).reduce(|a, b| Ok(better(a?, b?))).expect("one start")?;
+        let mut trials = (0..starts).map(trial);
+        let first = trials.next().expect("one start")?;
+        let best = trials.try_fold(first, |best, next| next.map(|next| better(best, next)))?;
         Ok(Run { converged: false, passes: 1, ..best })
     }
 
@@ -110,23 +121,15 @@ impl<'a> Em<'a> {
     }
 
     /// Goes on until a plain step gains no more than `tolerance` a row.
-    pub(super) fn improve(
-        &self,
-        mut run: Run,
-        tolerance: f64,
-        max_passes: usize,
-        progress: &dyn Progress,
-    ) -> Result<Run> {
+    pub(super) fn improve(&self, mut run: Run, tolerance: f64, max_passes: usize) -> Result<Run> {
         let rows = self.data.len() as f64;
         let mut max_stride = 4.0;
         while !run.converged && run.passes < max_passes {
-            if progress.should_stop() {
-                return Err(sp_core::Error::Interrupted.into());
-            }
             let next = self.expect(self.maximise(&run.estimate))?;
             run.converged = next.objective - run.estimate.objective <= tolerance * rows;
             let last = run.step_to(next, rows);
-            progress.status(&format!("log-likelihood {:.6}", run.estimate.log_likelihood / rows));
+            self.progress
+                .status(&format!("log-likelihood {:.6}", run.estimate.log_likelihood / rows));
             if run.converged || run.passes == max_passes {
                 break;
             }
@@ -142,6 +145,8 @@ impl<'a> Em<'a> {
                 _ => (max_stride, run.passes) = ((stride / 4.0).max(1.0), run.passes + 1),
             }
         }
+        // A leap that was stopped looks like one that failed.
+        self.progress.proceed()?;
         Ok(run)
     }
 
@@ -157,18 +162,22 @@ impl<'a> Em<'a> {
     }
 
     fn expect(&self, probabilities: Vec<f64>) -> Result<Estimate> {
+        self.progress.proceed()?;
         let logs = Vec::from_iter(probabilities.iter().map(|p| p.ln()));
         let mut counts = self.complete_counts.clone();
         let (mut log_likelihood, mut exact) = (log_likelihood(&counts, &logs), true);
         if let Some(inference) = &self.inference {
             let of_piece = |rows: &[(&[u32], u32)]| -> Result<_> {
-                let mut conditioner = inference.conditioner(&logs)?;
+                let mut conditioner = inference.stoppable(self.progress).conditioner(&logs)?;
                 let (mut counts, mut sum, mut exact) = (vec![0.0; logs.len()], 0.0, true);
                 for &(row, weight) in rows {
                     let (log, quality) =
                         conditioner.add_expected(row, weight.into(), &mut counts)?;
                     sum += f64::from(weight) * log;
                     exact &= quality == Quality::Exact;
+                    if self.insists && !exact {
+                        return Err(too_many_holes());
+                    }
                 }
                 Ok((counts, sum, exact))
             };

@@ -41,7 +41,7 @@ pub(super) struct StructuralEm<'a, 'b> {
     pub data: &'a Data,
     pub options: &'b Builder,
     pub propose: &'b Propose<'b>,
-    pub progress: &'b dyn Progress,
+    pub progress: &'a dyn Progress,
 }
 
 /// A graph with its tables.
@@ -55,8 +55,8 @@ struct Best {
 
 impl<'a> StructuralEm<'a, '_> {
     pub(super) fn run(&self, random: &mut Xoshiro256PlusPlus) -> Result<Model<'a>> {
-        let em = Em::new(self.data, first_graph(self.data), self.options)?;
-        let run = em.start(self.options.restarts, random, self.progress)?;
+        let em = Em::new(self.data, first_graph(self.data), self.options, self.progress)?;
+        let run = em.start(self.options.restarts, random)?;
         let first = self.improve(em, run)?;
         let mut starts = Vec::new();
         // Fills that ignore the rest of their row make a search slow and its graph dense, so a tree
@@ -64,7 +64,8 @@ impl<'a> StructuralEm<'a, '_> {
         if first.0.tables.dag.arcs().next().is_none() {
             let filled = self.fill(&first, random)?;
             let columns = Columns::new(&filled, self.draws() as f64);
-            starts.push(self.refit(chow_liu(&columns, columns.largest_table()), &filled)?);
+            let tree = chow_liu(&columns, columns.largest_table(), self.progress)?;
+            starts.push(self.refit(tree, &filled)?);
         }
         if starts.is_empty() || self.cells() <= SMALL_TABLE {
             starts.push(first);
@@ -72,7 +73,7 @@ impl<'a> StructuralEm<'a, '_> {
         let ends = starts.into_iter().map(|start| self.climb(start, random));
         let ends = ends.collect::<Result<Vec<_>>>()?.into_iter();
         let best = ends.max_by(|a, b| a.score.total_cmp(&b.score)).expect("there is a start");
-        let em = Em::new(self.data, best.dag, self.options)?;
+        let em = Em::new(self.data, best.dag, self.options, self.progress)?;
         em.start_at(best.probabilities).map(|run| (em, run))
     }
 
@@ -120,12 +121,12 @@ impl<'a> StructuralEm<'a, '_> {
     fn fill(&self, (em, run): &Model<'a>, random: &mut Xoshiro256PlusPlus) -> Result<Data> {
         let inference = em.inference.as_ref().expect("the data has holes");
         let mut cells = Vec::from_iter(self.data.rows().flat_map(|row| row.repeat(self.draws())));
-        draw_holes(inference, &run.estimate.logs, &mut cells, random.random())?;
+        draw_holes(inference, &run.estimate.logs, &mut cells, random.random(), self.progress)?;
         Data::new(self.data.variables().to_vec(), cells)
     }
 
     fn refit(&self, dag: Dag, filled: &Data) -> Result<Model<'a>> {
-        let em = Em::new(self.data, dag, self.options)?;
+        let em = Em::new(self.data, dag, self.options, self.progress)?;
         let mut counts = em.tables.count(&filled.distinct());
         counts.iter_mut().for_each(|count| *count /= self.draws() as f64);
         let run = em.start_from_counts(&counts)?;
@@ -133,7 +134,7 @@ impl<'a> StructuralEm<'a, '_> {
     }
 
     fn improve(&self, em: Em<'a>, run: Run) -> Result<Model<'a>> {
-        em.improve(run, ROUND_TOLERANCE, ROUND_PASSES, self.progress).map(|run| (em, run))
+        em.improve(run, ROUND_TOLERANCE, ROUND_PASSES).map(|run| (em, run))
     }
 }
 

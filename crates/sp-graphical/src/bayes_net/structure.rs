@@ -7,7 +7,7 @@ use sp_io::{Encoding, Error, Input, ModelFile, Result, quoted};
 
 use super::constraints::no_variable;
 use crate::dag::Dag;
-use crate::formats::Text;
+use crate::formats::{Entries, Text};
 use crate::names::Names;
 use crate::{Data, Net, Source, Variable};
 
@@ -40,12 +40,12 @@ impl Structure {
     }
 
     /// Reads lines such as `a -> b -> c`, where one that begins with `#` is a comment, or a net in
-    /// BIF or UAI. A net is UTF-8, as it is saved, whatever the input's encoding.
+    /// BIF or UAI, whose tables may be placeholders. A net is UTF-8, as it is saved, whatever the input's encoding.
     pub fn load(input: impl Into<Input>) -> Result<Self> {
         let input = rereadable(input.into())?;
         if ModelFile::is_at(&input) || !is_list(&input)? {
             let name = input.name().to_owned();
-            let net = Net::load(input.encoding(Encoding::default()))?;
+            let net = Net::read(&input.encoding(Encoding::default()), Entries::Skipped)?;
             return Self::of(&net).map_err(|error| error.in_file(name));
         }
         let (mut lines, mut arcs) = (input.lines()?, Vec::new());

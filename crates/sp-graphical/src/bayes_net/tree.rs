@@ -4,6 +4,8 @@
 use std::cmp::Reverse;
 
 use rayon::prelude::*;
+use sp_core::Progress;
+use sp_io::Result;
 use sp_oracles::petgraph::algo::min_spanning_tree;
 use sp_oracles::petgraph::data::FromElements;
 use sp_oracles::petgraph::graph::UnGraph;
@@ -18,18 +20,24 @@ use crate::dag::Dag;
 pub(super) const MAX_CELLS: usize = 1 << 22;
 
 /// Arcs point away from the first variable. Pairs with more than `max_cells` are not joined.
-pub(super) fn chow_liu(columns: &Columns, max_cells: usize) -> Dag {
+pub(super) fn chow_liu(
+    columns: &Columns,
+    max_cells: usize,
+    progress: &dyn Progress,
+) -> Result<Dag> {
     let scorer = Scorer::new(Criterion::Bic, columns.total, columns.unit);
     let variables = columns.variables() as u32;
     let edges_below = |b: u32| {
         let (alone, states, mut joint) = (columns.count(&[], b), columns.states(b), Vec::new());
         let independent = scorer.fit(&alone.counts, states);
-        Vec::from_iter((0..b).filter(|&a| columns.states(a) * states <= max_cells).map(|a| {
+        let others = (0..b).take_while(|_| !progress.should_stop());
+        Vec::from_iter(others.filter(|&a| columns.states(a) * states <= max_cells).map(|a| {
             alone.with(a, &mut joint);
             (a, b, scorer.fit(&joint, states) - independent)
         }))
     };
     let edges: Vec<_> = (0..variables).into_par_iter().flat_map_iter(edges_below).collect();
+    progress.proceed()?;
     let mut graph = UnGraph::<(), Reverse<i64>>::default();
     (0..variables).for_each(|_| _ = graph.add_node(()));
     for (a, b, information) in edges {
@@ -42,5 +50,5 @@ pub(super) fn chow_liu(columns: &Columns, max_cells: usize) -> Dag {
             dag.0[child.index()].push(parent.index() as u32);
         }
     });
-    dag
+    Ok(dag)
 }

@@ -1,13 +1,13 @@
 //! Matches a table's columns and cells to variables whose states are known.
 
 use sp_core::Progress;
-use sp_io::table::{Record, Table};
+use sp_io::table::{Record, Table, is_unnamed};
 use sp_io::{Error, Result, quoted};
 use sp_oracles::factor_graph::UNKNOWN;
 
 use super::Source;
 use crate::Variable;
-use crate::names::{Names, listed, may_mean_missing};
+use crate::names::{Names, listed, plain_number};
 
 /// Where each variable stands in a table.
 pub(crate) struct Binding<'a> {
@@ -15,16 +15,46 @@ pub(crate) struct Binding<'a> {
     /// `None` for a variable that the table does not show.
     pub columns: Vec<Option<usize>>,
     states: Vec<Names>,
+    /// The named columns that are neither a variable's nor ignored.
+    unused: Vec<usize>,
+}
+
+/// Judges a table that lacks the `absent` variables of a net, and has `unused` columns besides.
+///
+/// Either alone gets a warning. Both are an error, since a column may have been renamed: to sum its
+/// variable out would raise every score.
+pub fn check_columns(absent: &[&str], unused: &[&str], warn: &dyn Fn(String)) -> Result<()> {
+    let unused = Vec::from_iter(unused.iter().copied().filter(|name| !is_unnamed(name)));
+    if !absent.is_empty() && !unused.is_empty() {
+        return Err(renamed(absent, &unused));
+    }
+    note_columns(absent, &unused, warn);
+    Ok(())
+}
+
+fn renamed(absent: &[&str], unused: &[&str]) -> Error {
+    let (absent, unused) = (listed(absent), listed(unused));
+    Error::new(format!("there is no column for {absent}, and the net has no variable for {unused}")).with_help(
+        "name the columns as the net does; if those variables are hidden, leave the other columns \
+         out with --ignore COLUMN",
+    )
+}
+
+fn note_columns(absent: &[&str], unused: &[&str], warn: &dyn Fn(String)) {
+    if !absent.is_empty() {
+        warn(format!("taken as hidden, for want of a column: {}", listed(absent)));
+    }
+    if !unused.is_empty() {
+        warn(format!("the net has no variable for these columns: {}", listed(unused)));
+    }
 }
 
 impl<'a> Binding<'a> {
     pub(crate) fn new(
         source: &Source,
-        table: &Table,
+        table: &mut Table,
         variables: &'a [Variable],
-        progress: &dyn Progress,
     ) -> Result<Self> {
-        let file = table.name().display();
         let names = || variables.iter().map(|variable| &variable.name);
         let offered = source.columns_of(table)?;
         let mut columns = match_names(table, &offered, variables);
@@ -39,19 +69,61 @@ impl<'a> Binding<'a> {
             }
             columns = offered.iter().copied().map(Some).collect();
         }
-        let absent = names().zip(&columns).filter(|(_, column)| column.is_none());
-        let absent = listed(absent.map(|(name, _)| name));
-        if !absent.is_empty() {
-            progress.warn(&format!("{file}: taken as hidden, for want of a column: {absent}"));
-        }
         let used = foldhash::HashSet::from_iter(columns.iter().flatten());
-        let unused = offered.iter().filter(|column| !used.contains(column));
-        let unused = listed(unused.map(|&column| &table.columns()[column]));
-        if !unused.is_empty() {
-            progress.warn(&format!("{file}: the net has no variable for these columns: {unused}"));
+        let mut unused =
+            Vec::from_iter(offered.into_iter().filter(|column| !used.contains(column)));
+        unused.iter().for_each(|&column| table.pass_over(column));
+        unused.retain(|&column| !is_unnamed(&table.columns()[column]));
+        for (column, variable) in columns.iter().zip(variables) {
+            column.inspect(|&column| table.keep_states(column, &variable.states));
         }
         let states = variables.iter().map(|variable| Names::new(&variable.states)).collect();
-        Ok(Self { variables, columns, states })
+        Ok(Self { variables, columns, states, unused })
+    }
+
+    pub(super) fn check_columns(&self, table: &Table, progress: &dyn Progress) -> Result<()> {
+        let warn = |text| progress.warn(&format!("{}: {text}", table.name().display()));
+        let (absent, unused) = self.leftovers(table);
+        check_columns(&absent, &unused, &warn).map_err(|error| error.in_file(table.name()))
+    }
+
+    /// As [`check_columns`], for a table that is copied, where other columns are to be expected. One
+    /// is refused only if, in these rows, it holds just the states of a variable without a column.
+    pub(crate) fn check_copied_columns(
+        &self,
+        table: &Table,
+        rows: &[Record],
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        for &column in &self.unused {
+            let cells = rows.iter().map(|row| row.cell(column)).filter(|cell| !cell.is_empty());
+            let texts = foldhash::HashSet::from_iter(cells.clone());
+            let are_ids = texts.len() == cells.count()
+                && texts.iter().all(|text| plain_number(text).is_some());
+            let fits = |&v: &usize| texts.iter().all(|text| self.states[v].find(text).is_some());
+            if let Some(variable) = self.absent().find(fits).filter(|_| !are_ids) {
+                let error = renamed(&[&self.variables[variable].name], &[&table.columns()[column]]);
+                return Err(error.in_file(table.name()));
+            }
+        }
+        let (absent, unused) = self.leftovers(table);
+        note_columns(&absent, &unused, &|text| {
+            progress.warn(&format!("{}: {text}", table.name().display()))
+        });
+        Ok(())
+    }
+
+    fn absent(&self) -> impl Iterator<Item = usize> {
+        (0..self.columns.len()).filter(|&variable| self.columns[variable].is_none())
+    }
+
+    /// The names of the variables without a column, and of the columns without a variable.
+    fn leftovers<'t>(&self, table: &'t Table) -> (Vec<&'a str>, Vec<&'t str>) {
+        let absent = self.absent().map(|variable| self.variables[variable].name.as_str());
+        (
+            absent.collect(),
+            self.unused.iter().map(|&column| table.columns()[column].as_str()).collect(),
+        )
     }
 
     /// Appends a cell for each variable.
@@ -88,11 +160,8 @@ fn match_names(table: &Table, offered: &[usize], variables: &[Variable]) -> Vec<
 }
 
 pub(super) fn no_state(table: &Table, record: &Record, variable: &Variable, cell: &str) -> Error {
-    let remedy = if may_mean_missing(cell) {
-        format!("if it stands for a missing value, pass --missing '{cell}'")
-    } else {
-        "declare a state that training never sees when fitting, with --states or --structure".into()
-    };
+    let remedy = "declare a state that training never sees when fitting, with --states or \
+                  --structure; name a missing value with --missing";
     let message = format!("{} is no state of {}", quoted(cell), quoted(&variable.name));
     let help = format!("its states are {}; {remedy}", listed(&variable.states));
     table.error(record.line(), message).with_help(help)

@@ -1,9 +1,9 @@
 //! Rows of discrete values, holes included.
 
 mod binding;
-mod doubts;
 mod read;
 mod source;
+mod survey;
 
 use std::path::PathBuf;
 
@@ -11,7 +11,9 @@ use sp_io::{Error, Result, quoted};
 use sp_oracles::factor_graph::UNKNOWN;
 
 pub(crate) use self::binding::Binding;
+pub use self::binding::check_columns;
 pub use self::source::Source;
+pub use self::survey::{Standing, Survey, Verdict};
 use crate::Variable;
 
 /// The most states that a column may have.
@@ -34,6 +36,7 @@ pub const MAX_CELLS: usize = 1 << 28;
 pub struct Data {
     variables: Vec<Variable>,
     cells: Vec<u32>,
+    absent: Vec<u32>,
     /// The file, and each row's line in it.
     origin: Option<(PathBuf, Vec<u64>)>,
 }
@@ -57,7 +60,7 @@ impl Data {
                 return Err(Error::new(format!("row {row}: {name} has no state number {cell}")));
             }
         }
-        Ok(Self { variables, cells, origin: None })
+        Ok(Self { variables, cells, absent: Vec::new(), origin: None })
     }
 
     /// One for each column.
@@ -111,6 +114,20 @@ impl Data {
     pub fn hidden(&self) -> Vec<u32> {
         let is_hidden = |&v: &u32| self.rows().all(|row| row[v as usize] == UNKNOWN);
         (0..self.variables.len() as u32).filter(is_hidden).collect()
+    }
+
+    /// The hidden variables that the table has no column for, not even an empty one.
+    pub fn absent(&self) -> &[u32] {
+        &self.absent
+    }
+
+    /// Says which those are. No row may show them.
+    pub fn with_absent(self, absent: Vec<u32>) -> Result<Self> {
+        let is_unknown = |v: u32| self.rows().all(|row| row.get(v as usize) == Some(&UNKNOWN));
+        match absent.iter().find(|&&v| v as usize >= self.variables.len() || !is_unknown(v)) {
+            Some(variable) => Err(Error::new(format!("there is no hidden variable {variable}"))),
+            None => Ok(Self { absent, ..self }),
+        }
     }
 
     pub(crate) fn check_size(rows: usize, variables: usize) -> Result<()> {

@@ -2,20 +2,19 @@
 
 use foldhash::HashMap;
 use sp_core::Progress;
-use sp_io::table::{Record, Table};
+use sp_io::table::{Record, Table, is_unnamed};
 use sp_io::{Error, Result, quoted};
 use sp_oracles::factor_graph::UNKNOWN;
 use unicode_normalization::UnicodeNormalization;
 
 use super::binding::{Binding, no_state};
-use super::{Data, MAX_STATES, Source, doubts};
+use super::{Data, MAX_STATES, Source, Standing, Survey};
 use crate::Variable;
 use crate::names::{Names, listed, natural_order};
 
-/// A column that is being read.
+/// How a column is being read.
 struct Column {
     place: Option<usize>,
-    variable: Variable,
     states: States,
 }
 
@@ -28,42 +27,51 @@ enum States {
 
 impl Data {
     /// Each column is a variable, whose states are the texts in it, sorted. An empty cell is a
-    /// hole, and a column of holes alone is a hidden variable of two states.
+    /// hole, and a column of holes alone is a hidden variable of two states. A [`Survey`] leaves
+    /// row numbers out, and refuses measurements and totals.
     pub fn read(source: impl Into<Source>, progress: &dyn Progress) -> Result<Self> {
         let source = source.into();
         let mut table = source.open(&[])?;
-        let mut columns = columns(&source, &table)?;
+        let (mut readers, mut columns) = columns(&source, &mut table)?;
         let (mut cells, lines) =
             read_rows(&mut table, columns.len(), progress, |table, record, cells| {
-                for column in &mut columns {
-                    cells.push(column.code(table, record)?);
+                let row = cells.len() / readers.len();
+                for (reader, (variable, _)) in readers.iter_mut().zip(&mut columns) {
+                    cells.push(reader.code(variable, table, record, row)?);
                 }
                 Ok(())
             })?;
         let warn = |text: String| progress.warn(&format!("{}: {text}", table.name().display()));
-        let found = columns.iter().filter(|column| matches!(column.states, States::Found(_)));
-        let found = Vec::from_iter(found.map(|column| &column.variable));
-        doubts::report(&found, lines.len(), &warn);
-        if let Some(line) = lines.last().filter(|_| doubts::ends_in_footer(&cells, columns.len())) {
-            warn(format!(
-                "the states of line {line} occur nowhere else; if it holds totals or a note, remove it"
-            ));
-        }
-        if source.table.has_header() && !is_numbered(&table) {
-            let in_own_column = found.iter().filter(|v| v.states.contains(&v.name));
+        if source.table.has_header() && !table.is_declared() && !is_numbered(&table) {
+            let in_own_column = columns.iter().filter(|(v, _)| v.states.contains(&v.name));
             if 2 * in_own_column.count() > columns.len() {
                 warn("the header looks like a row of data; if it is one, pass --no-header".into());
             }
         }
-        let codes = Vec::from_iter(columns.iter_mut().map(Column::sort));
-        for (cell, codes) in cells.iter_mut().zip(codes.iter().cycle()) {
-            *cell = codes.get(*cell as usize).copied().unwrap_or(*cell);
-        }
-        Self::from_table(columns.into_iter().map(|c| c.variable).collect(), cells, &table, lines)
+        let survey =
+            Survey::new(&columns, &cells, table.case()).map_err(|e| e.in_file(table.name()))?;
+        let verdicts = survey.judge(&warn).map_err(|(row, error)| match row {
+            Some(row) => error.at(table.name(), lines[row]),
+            None => error.in_file(table.name()),
+        })?;
+        let settled = columns.iter_mut().zip(&verdicts).map(|((variable, standing), places)| {
+            Some(settle(variable, *standing, places.as_ref()?))
+        });
+        let codes = Vec::from_iter(settled);
+        let mut codes_in_turn = codes.iter().cycle();
+        cells.retain_mut(|cell| {
+            let Some(Some(codes)) = codes_in_turn.next() else { return false };
+            *cell = codes.get(*cell as usize).copied().unwrap_or(UNKNOWN);
+            true
+        });
+        let kept = columns.into_iter().zip(readers).zip(codes).filter(|(_, codes)| codes.is_some());
+        let (variables, places): (_, Vec<_>) =
+            kept.map(|(((v, _), reader), _)| (v, reader.place)).unzip();
+        Self::from_table(variables, &places, cells, &table, lines)
     }
 
     /// Reads rows for a net of these variables. Columns are matched by name, in any order, and a
-    /// variable that has none is hidden.
+    /// variable that has none is hidden, as far as [`check_columns`](super::check_columns) allows.
     pub fn read_for(
         source: impl Into<Source>,
         variables: &[Variable],
@@ -71,16 +79,18 @@ impl Data {
     ) -> Result<Self> {
         let source = source.into();
         let mut table = source.open(variables)?;
-        let binding = Binding::new(&source, &table, variables, progress)?;
+        let binding = Binding::new(&source, &mut table, variables)?;
+        binding.check_columns(&table, progress)?;
         let decode = |table: &Table, record: &Record, cells: &mut Vec<u32>| {
             binding.decode(table, record, cells)
         };
         let (cells, lines) = read_rows(&mut table, variables.len(), progress, decode)?;
-        Self::from_table(variables.to_vec(), cells, &table, lines)
+        Self::from_table(variables.to_vec(), &binding.columns, cells, &table, lines)
     }
 
     fn from_table(
         variables: Vec<Variable>,
+        columns: &[Option<usize>],
         cells: Vec<u32>,
         table: &Table,
         lines: Vec<u64>,
@@ -89,42 +99,61 @@ impl Data {
             return Err(Error::new("this file has no rows with a value").in_file(table.name()));
         }
         let data = Self::new(variables, cells).map_err(|error| error.in_file(table.name()))?;
-        Ok(Self { origin: Some((table.name().to_owned(), lines)), ..data })
+        let absent =
+            (0..).zip(columns).filter(|(_, column)| column.is_none()).map(|(v, _)| v).collect();
+        Ok(Self { absent, origin: Some((table.name().to_owned(), lines)), ..data })
     }
 }
 
-fn columns(source: &Source, table: &Table) -> Result<Vec<Column>> {
-    let found = |place: usize| Column {
-        place: Some(place),
-        variable: Variable::new(&table.columns()[place], Vec::<String>::new()),
-        states: States::Found(HashMap::default()),
+type Columns = (Vec<Column>, Vec<(Variable, Standing)>);
+
+fn columns(source: &Source, table: &mut Table) -> Result<Columns> {
+    let places = source.columns_of(table)?;
+    let discrete =
+        source.discrete.iter().map(|name| table.column(name)).collect::<Result<Vec<_>>>()?;
+    let found = |&place: &usize| {
+        let (name, known) = (&table.columns()[place], table.declared(place));
+        let (states, standing) = match known {
+            Some(states) => (States::Declared(Names::new(states)), Standing::Declared),
+            None if discrete.contains(&place) => {
+                (States::Found(HashMap::default()), Standing::Discrete)
+            }
+            None => (States::Found(HashMap::default()), Standing::Found),
+        };
+        (
+            Column { place: Some(place), states },
+            (Variable::new(name, known.unwrap_or_default()), standing),
+        )
     };
-    let mut columns = Vec::from_iter(source.columns_of(table)?.into_iter().map(found));
-    let names = Names::new(columns.iter().map(|column| &column.variable.name));
+    let (mut readers, mut columns): Columns = places.iter().map(found).unzip();
+    let (names, mut given) = (Names::new(columns.iter().map(|(v, _)| &v.name)), Vec::new());
     let declared = source.declared.iter().map(|v| (v, States::Declared(Names::new(&v.states))));
     for (variable, states) in declared.chain(source.hidden.iter().map(|v| (v, States::Hidden))) {
         variable.check()?;
         let name = quoted(&variable.name);
-        match (names.find(&variable.name), states) {
-            (Some(place), states) => {
-                let column = &mut columns[place as usize];
-                if !matches!(std::mem::replace(&mut column.states, states), States::Found(_)) {
-                    return Err(Error::new(format!("the states of {name} are given twice")));
-                }
-                column.variable.states.clone_from(&variable.states);
+        match (names.find(&variable.name).map(|at| at as usize), states) {
+            (Some(at), _) if given.contains(&at) => {
+                return Err(Error::new(format!("the states of {name} are given twice")));
+            }
+            (Some(at), states) => {
+                given.push(at);
+                table.keep_states(places[at], &variable.states);
+                columns[at].0.states.clone_from(&variable.states);
+                (readers[at].states, columns[at].1) = (states, Standing::Declared);
             }
             (None, states @ States::Hidden) => {
-                columns.push(Column { place: None, variable: variable.clone(), states });
+                readers.push(Column { place: None, states });
+                columns.push((variable.clone(), Standing::Declared));
             }
             (None, _) => {
-                let known = listed(columns.iter().map(|column| &column.variable.name));
+                let known = listed(columns.iter().map(|(variable, _)| &variable.name));
                 let help = format!("the columns are {known}; --hidden adds a variable without one");
                 let error = Error::new(format!("there is no column {name}"));
                 return Err(error.in_file(table.name()).with_help(help));
             }
         }
     }
-    Ok(columns)
+    Ok((readers, columns))
 }
 
 /// The cells, and each row's line.
@@ -137,12 +166,14 @@ fn read_rows(
     progress.stage("reading", None);
     let (mut cells, mut lines) = (Vec::new(), Vec::new());
     while let Some(record) = table.next_row()? {
+        progress.proceed()?;
         Data::check_size(lines.len() + 1, variables)
             .map_err(|error| error.at(table.name(), record.line()))?;
         decode(table, &record, &mut cells)?;
         lines.push(record.line());
     }
-    if let Some(line) = table.first_empty_row() {
+    table.notes().iter().for_each(|note| progress.warn(note));
+    if let Some(line) = table.first_empty_row().filter(|line| lines.binary_search(line).is_err()) {
         let file = table.name().display();
         progress.warn(&format!("{file}:{line}: rows of empty cells alone are left out"));
     }
@@ -155,18 +186,22 @@ fn is_numbered(table: &Table) -> bool {
 }
 
 impl Column {
-    fn code(&mut self, table: &Table, record: &Record) -> Result<u32> {
+    fn code(
+        &mut self,
+        variable: &mut Variable,
+        table: &Table,
+        record: &Record,
+        row: usize,
+    ) -> Result<u32> {
         let cell = self.place.map_or("", |place| record.cell(place));
         if cell.is_empty() {
             return Ok(UNKNOWN);
         }
-        let Variable { name, states } = &mut self.variable;
+        let Variable { name, states } = variable;
         let found = match &mut self.states {
             States::Found(found) => found,
             States::Declared(names) => {
-                return names
-                    .find(cell)
-                    .ok_or_else(|| no_state(table, record, &self.variable, cell));
+                return names.find(cell).ok_or_else(|| no_state(table, record, variable, cell));
             }
             States::Hidden => {
                 let message = format!("{} is hidden, but holds {}", quoted(name), quoted(cell));
@@ -182,7 +217,8 @@ impl Column {
             states.push(state.clone());
             states.len() as u32 - 1
         });
-        if states.len() > MAX_STATES {
+        // Row numbers are left out once they have all been seen.
+        if states.len() > MAX_STATES && states.len() <= row && !is_unnamed(name) {
             let message = format!("{} has over {MAX_STATES} states", quoted(name));
             let help = "group its values, or leave it out with --ignore";
             return Err(table.error(record.line(), message).with_help(help));
@@ -190,18 +226,21 @@ impl Column {
         found.insert(cell.to_owned(), code);
         Ok(code)
     }
+}
 
-    /// Sorts the states that were found, so that the order of the rows does not matter, and returns
-    /// the new code for each old one.
-    fn sort(&mut self) -> Vec<u32> {
-        let States::Found(found) = &self.states else { return Vec::new() };
-        let states = &mut self.variable.states;
-        let mut codes = vec![0; states.len()];
-        states.sort_by(|a, b| natural_order(a, b));
-        (0..).zip(&*states).for_each(|(new, state)| codes[found[state] as usize] = new);
-        if states.is_empty() {
-            states.extend(["0".into(), "1".into()]);
-        }
-        codes
+/// Keeps the states that stand for themselves, and returns the new code for each old one. Those that
+/// were found are sorted, so that the order of the rows does not matter.
+fn settle(variable: &mut Variable, standing: Standing, places: &[usize]) -> Vec<u32> {
+    let states = &mut variable.states;
+    let mut kept = Vec::from_iter((0..states.len()).filter(|&state| places[state] == state));
+    if standing != Standing::Declared {
+        kept.sort_by(|&a, &b| natural_order(&states[a], &states[b]));
     }
+    let mut codes = vec![UNKNOWN; states.len()];
+    (0..).zip(&kept).for_each(|(new, &old)| codes[old] = new);
+    *states = kept.iter().map(|&state| std::mem::take(&mut states[state])).collect();
+    if states.is_empty() {
+        states.extend(["0".into(), "1".into()]);
+    }
+    places.iter().map(|&place| codes[place]).collect()
 }

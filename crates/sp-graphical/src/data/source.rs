@@ -11,6 +11,7 @@ pub struct Source {
     input: Input,
     pub(crate) table: TableOptions,
     ignored: Vec<String>,
+    pub(super) discrete: Vec<String>,
     pub(super) declared: Vec<Variable>,
     pub(super) hidden: Vec<Variable>,
 }
@@ -18,7 +19,14 @@ pub struct Source {
 impl<I: Into<Input>> From<I> for Source {
     fn from(input: I) -> Self {
         let (input, table) = (input.into(), TableOptions::new());
-        Self { input, table, ignored: Vec::new(), declared: Vec::new(), hidden: Vec::new() }
+        Self {
+            input,
+            table,
+            ignored: Vec::new(),
+            discrete: Vec::new(),
+            declared: Vec::new(),
+            hidden: Vec::new(),
+        }
     }
 }
 
@@ -37,6 +45,17 @@ impl Source {
     pub fn ignore(mut self, column: impl Into<String>) -> Self {
         self.ignored.push(column.into());
         self
+    }
+
+    /// Takes each value of a column as a state, though they look like measurements or row numbers.
+    pub fn discrete(mut self, column: impl Into<String>) -> Self {
+        self.discrete.push(column.into());
+        self
+    }
+
+    /// See [`TableOptions::keep_empty_rows`].
+    pub fn keep_empty_rows(self) -> Self {
+        Self { table: self.table.keep_empty_rows(), ..self }
     }
 
     /// Gives a column its states, seen or not. Rows that are read for a net have the net's instead.
@@ -61,9 +80,10 @@ impl Source {
     }
 
     /// The places of the columns that are not ignored.
-    pub(super) fn columns_of(&self, table: &Table) -> Result<Vec<usize>> {
+    pub(super) fn columns_of(&self, table: &mut Table) -> Result<Vec<usize>> {
         let ignored = self.ignored.iter().map(|name| table.column(name));
         let ignored = ignored.collect::<Result<Vec<_>>>()?;
+        ignored.iter().for_each(|&column| table.pass_over(column));
         Ok((0..table.columns().len()).filter(|column| !ignored.contains(column)).collect())
     }
 }

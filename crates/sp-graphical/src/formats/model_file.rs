@@ -4,7 +4,7 @@ use sp_io::{ModelFile, Result};
 
 use crate::{Net, Variable};
 
-const TASK: &str = "mrf";
+pub(super) const TASK: &str = "mrf";
 
 impl Net {
     /// The Markov net in a model file.
@@ -20,12 +20,12 @@ impl Net {
             names.into_iter().zip(states).map(|(name, states)| Variable::new(name, states));
         let scopes = cut(file, "scopes", file.get("scopes")?)?;
         let tables = cut(file, "scores", file.get("scores")?)?;
-        Self::markov(variables.collect(), scopes, tables)
-            .map_err(|error| file.damaged(error.message()))
+        let net = Self::markov(variables.collect(), scopes, tables);
+        Ok(net.map_err(|error| file.damaged(error.message()))?.with_remark(file.header()?))
     }
 
     pub(super) fn to_model_file(&self) -> Result<ModelFile> {
-        let (mut file, graph) = (ModelFile::new(TASK, &())?, self.graph());
+        let (mut file, graph) = (ModelFile::new(TASK, &self.remark())?, self.graph());
         file.put_strings("variables", self.variables().iter().map(|variable| &variable.name));
         file.put_strings("states", self.variables().iter().flat_map(|variable| &variable.states));
         file.put("states.counts", graph.states());

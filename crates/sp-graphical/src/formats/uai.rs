@@ -3,10 +3,11 @@
 //! A file holds `MARKOV` or `BAYES`, the variables' numbers of states, the scopes, and the tables
 //! with the last variable of a scope fastest. `#` begins a comment.
 
-use sp_io::{Error, Output, Result, counted};
+use sp_io::{Error, Result, counted};
 use sp_oracles::factor_graph::FactorGraph;
 
-use super::text::Text;
+use super::save::Sink;
+use super::{Entries, Text};
 use crate::{Net, Variable};
 
 /// Each state gets a name, though the file spends no byte on it.
@@ -59,7 +60,14 @@ pub(super) fn is_uai(text: &Text) -> bool {
     first.eq_ignore_ascii_case("MARKOV") || first.eq_ignore_ascii_case("BAYES")
 }
 
-pub(super) fn read(text: &Text) -> Result<Net> {
+/// What a file says, before it is taken for a net.
+struct Contents {
+    is_bayes: bool,
+    graph: FactorGraph,
+    tables: Vec<Vec<f64>>,
+}
+
+fn contents(text: &Text) -> Result<Contents> {
     let mut words = words(text);
     let is_bayes = words.next().eq_ignore_ascii_case("BAYES");
     let states =
@@ -102,7 +110,11 @@ pub(super) fn read(text: &Text) -> Result<Net> {
     if !words.next().is_empty() {
         return Err(text.expected("the end of the file after the last table", words.last));
     }
+    Ok(Contents { is_bayes, graph, tables })
+}
 
+pub(super) fn read(text: &Text, entries: Entries) -> Result<Net> {
+    let Contents { is_bayes, graph, mut tables } = contents(text)?;
     let numbered = |(at, &states): (usize, &u32)| {
         Variable::new(at.to_string(), (0..states).map(|s| s.to_string()))
     };
@@ -111,6 +123,14 @@ pub(super) fn read(text: &Text) -> Result<Net> {
     if let Some(net) = orders.iter().find_map(|&order| as_bayes(&variables, &graph, &tables, order))
     {
         return Ok(net);
+    }
+    if is_bayes && entries == Entries::Skipped {
+        for (scope, table) in graph.scopes().iter().zip(&mut tables) {
+            table.fill(scope.last().map_or(1.0, |&v| 1.0 / f64::from(graph.states()[v as usize])));
+        }
+        if let Some(net) = as_bayes(&variables, &graph, &tables, Fastest::Last) {
+            return Ok(net);
+        }
     }
     tables.iter_mut().flatten().for_each(|entry| *entry = entry.ln());
     Net::markov(variables, graph.scopes().to_vec(), tables)
@@ -164,10 +184,33 @@ fn as_bayes(
     Net::bayes(variables.to_vec(), parents, tables).ok()
 }
 
-pub(super) fn write(net: &Net, out: &mut Output) -> Result<()> {
-    let graph = net.graph();
+pub(super) fn write(net: &Net, out: &mut impl Sink) -> Result<()> {
+    let entry = |part: usize| match (net.probabilities(), net.scores()[part]) {
+        (Some(probabilities), _) => Ok(probabilities[part]),
+        (None, score) if score.is_finite() && !score.exp().is_normal() => {
+            Err(Error::new(format!("UAI cannot hold the table entry exp({score})"))
+                .with_help("save the net as a model file, which holds logarithms"))
+        }
+        (None, score) => Ok(score.exp()),
+    };
+    lay_out(net.is_bayes(), net.graph(), entry, out)
+}
+
+/// Writes a file's own numbers again. By way of a net's logarithms, they could change a digit.
+pub(super) fn copy(text: &Text, out: &mut impl Sink) -> Result<()> {
+    let Contents { is_bayes, graph, tables } = contents(text)?;
+    let entries = tables.concat();
+    lay_out(is_bayes, &graph, |part| Ok(entries[part]), out)
+}
+
+fn lay_out(
+    is_bayes: bool,
+    graph: &FactorGraph,
+    entry: impl Fn(usize) -> Result<f64>,
+    out: &mut impl Sink,
+) -> Result<()> {
     let spaced = |numbers: &[u32]| Vec::from_iter(numbers.iter().map(u32::to_string)).join(" ");
-    writeln!(out, "{}", if net.is_bayes() { "BAYES" } else { "MARKOV" })?;
+    writeln!(out, "{}", if is_bayes { "BAYES" } else { "MARKOV" })?;
     writeln!(
         out,
         "{}\n{}\n{}",
@@ -183,12 +226,7 @@ pub(super) fn write(net: &Net, out: &mut Output) -> Result<()> {
         let row = scope.last().map_or(1, |&last| graph.states()[last as usize] as usize);
         writeln!(out, "\n{}", graph.table(factor).len())?;
         for (done, part) in (1_usize..).zip(graph.table(factor)) {
-            let score = net.scores()[part];
-            let entry = net.probabilities().map_or_else(|| score.exp(), |entries| entries[part]);
-            if score.is_finite() && !entry.is_normal() && !net.is_bayes() {
-                return Err(Error::new(format!("UAI cannot hold the table entry exp({score})"))
-                    .with_help("save the net as a model file, which holds logarithms"));
-            }
+            let entry = entry(part)?;
             write!(out, "{entry:?}{}", if done.is_multiple_of(row) { '\n' } else { ' ' })?;
         }
     }

@@ -5,6 +5,7 @@
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
+use sp_core::Progress;
 use sp_io::{Error, Result};
 
 use super::conditionals::Conditionals;
@@ -51,7 +52,8 @@ pub(super) fn search(
     trainer.progress.stage("learning the structure", None);
     for _ in 0..MAX_ROUNDS {
         let ([held_out, rows], (terms, weights)) = (completions.split(count), &mut latest);
-        let added = best_candidates(terms, weights, &rows, trained_on, max_order);
+        let added =
+            best_candidates(terms, weights, &rows, trained_on, max_order, trainer.progress)?;
         if added.is_empty() || strikes == PATIENCE {
             break;
         }
@@ -59,14 +61,21 @@ pub(super) fn search(
         weights.resize(terms.dim(), 0.0);
         *weights = maximise(terms, &rows, weights, &rough)?.weights;
         let [new, old] = [&latest, &best].map(|(terms, weights)| {
-            loss(&Conditionals::new(terms), &held_out, &terms.scores(weights), None)
+            loss(
+                &Conditionals::new(terms),
+                &held_out,
+                &terms.scores(weights),
+                None,
+                trainer.progress,
+            )
         });
+        let (new, old) = (new?, old?);
         let interactions = latest.0.graph().scopes().len() - variables;
         trainer.progress.status(&format!("{interactions} interactions, held-out loss {new:.4}"));
         strikes = if new < old { 0 } else { strikes + 1 };
         if strikes == 0 {
             best = latest.clone();
-            completions.redraw(&best.0, &best.1);
+            completions.redraw(&best.0, &best.1, trainer.progress)?;
         }
     }
     Ok(best)
@@ -78,18 +87,21 @@ fn best_candidates(
     rows: &[Row],
     count: f64,
     max_order: usize,
-) -> Vec<Vec<u32>> {
+    progress: &dyn Progress,
+) -> Result<Vec<Vec<u32>>> {
     let candidates = candidates(terms, max_order);
     if candidates.is_empty() {
-        return candidates;
+        return Ok(candidates);
     }
     let states: usize = terms.shares().iter().map(Vec::len).sum();
     let step = (candidates.len() * rows.len()).div_ceil(MAX_TESTS);
     let step = step.max((states * rows.len()).div_ceil(MAX_RESIDUALS));
     let rows = Vec::from_iter(rows.iter().step_by(step).map(|&(row, share)| (row, share * count)));
-    let residuals = Residuals::new(terms, weights, &rows);
+    let residuals = Residuals::new(terms, weights, &rows, progress)?;
     let gain = |scope: Vec<u32>| (residuals.gain(terms, &rows, &scope), scope);
-    let mut ranked: Vec<_> = candidates.into_par_iter().map(gain).filter(|c| c.0 > 0.0).collect();
+    let candidates = candidates.into_par_iter().filter(|_| !progress.should_stop());
+    let mut ranked: Vec<_> = candidates.map(gain).filter(|c| c.0 > 0.0).collect();
+    progress.proceed()?;
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
     // Terms on the same variables compete for the same gain, so a round spreads its choices.
     let variables = terms.shares().len();
@@ -106,7 +118,7 @@ fn best_candidates(
         }
         fits
     };
-    ranked.into_iter().filter(fits).take(room).map(|(_, scope)| scope).collect()
+    Ok(ranked.into_iter().filter(fits).take(room).map(|(_, scope)| scope).collect())
 }
 
 /// Every pair, and the unions of two terms that differ in one variable.

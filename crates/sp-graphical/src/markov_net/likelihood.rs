@@ -1,7 +1,7 @@
 //! The likelihood of the observed cells: `log Z` less each row's log-sum over its missing ones.
 //! Whole rows enter only through their counts, so they cost nothing an iteration.
 
-use sp_core::{Marginals, Result, kernels};
+use sp_core::{Result, kernels};
 use sp_learn::Fit;
 use sp_oracles::factor_graph::{Inference, UNKNOWN};
 
@@ -17,11 +17,13 @@ pub(super) fn fit(
     start: &[f64],
     trainer: &Trainer,
 ) -> Result<Fit> {
+    let inference = inference.stoppable(trainer.progress);
     let rows = distinct(data.rows());
     let (holed, whole): (Vec<_>, Vec<_>) =
         rows.into_iter().partition(|(row, _)| row.contains(&UNKNOWN));
     let mut counts = vec![0.0; terms.dim()];
     for (row, share) in whole {
+        trainer.progress.proceed()?;
         (0..terms.graph().scopes().len())
             .for_each(|term| counts[terms.graph().part(term, row)] += share);
     }

@@ -25,7 +25,7 @@ use std::time::Instant;
 
 use sp_core::Progress;
 use sp_io::{Error, Result};
-use sp_learn::{Crf, Summary};
+use sp_learn::{Crf, Fit, Summary};
 use sp_oracles::factor_graph::Inference;
 
 pub use self::cliques::Cliques;
@@ -33,19 +33,22 @@ use self::objective::Trainer;
 use self::rows::Completions;
 use self::terms::Terms;
 use crate::names::listed;
-use crate::{Data, Net};
+use crate::{DEFAULT_MAX_MEMORY, Data, Net};
 
 /// Up to this many entries in the junction tree, an iteration of the likelihood takes under a second.
 const EXACT_ENTRIES: u64 = 1 << 20;
-/// The junction tree's limit when the likelihood is asked for by name.
-const MAX_MEMORY: u64 = 1 << 30;
+/// How far the net's probability of a state may lie from its share of the rows.
+const MAX_DRIFT: f64 = 0.02;
+/// The relative tolerance of the likelihood's slow passes that mend such a drift.
+const MENDING_TOLERANCE: f64 = 1e-3;
 const DEFAULT_MAX_ORDER: usize = 4;
 
 /// What the weights maximise.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Criterion {
-    /// The likelihood while the junction tree is small, and else the pseudo-likelihood.
+    /// The likelihood while the junction tree is small, and else the pseudo-likelihood. If
+    /// exact queries would then contradict the data, the likelihood goes on from there.
     #[default]
     Auto,
     /// The likelihood of the observed cells.
@@ -63,6 +66,7 @@ pub struct Builder {
     lambda: Option<f64>,
     max_order: usize,
     crf: Crf,
+    has_tolerance: bool,
     seed: u64,
 }
 
@@ -88,6 +92,7 @@ impl Default for Builder {
             lambda: None,
             max_order: DEFAULT_MAX_ORDER,
             crf: Crf::new().relative_tolerance(1e-7),
+            has_tolerance: false,
             seed: 0,
         }
     }
@@ -121,7 +126,7 @@ impl Builder {
 
     /// Stops within about `gap` of the optimum, and lifts the default cap on iterations.
     pub fn tolerance(self, gap: f64) -> Self {
-        Self { crf: self.crf.tolerance(gap), ..self }
+        Self { crf: self.crf.tolerance(gap), has_tolerance: true, ..self }
     }
 
     /// The most iterations of L-BFGS.
@@ -141,7 +146,7 @@ impl Builder {
             return Err(Error::new("there are no rows to learn from"));
         }
         let lambda = self.lambda.unwrap_or(1.0 / data.len() as f64);
-        let trainer = Trainer { crf: self.crf.clone().lambda(lambda), progress };
+        let trainer = Trainer { crf: self.crf.clone().lambda(lambda), progress, reports: true };
         let singles = Terms::singles(data)?;
         let mut completions = Completions::new(data, &singles, self.seed);
         let (terms, weights) = match &self.structure {
@@ -157,40 +162,88 @@ impl Builder {
                     progress
                         .warn(&format!("only --structure can join what no row shows: {hidden}"));
                 }
-                let rough = Trainer { crf: Crf::new().lambda(lambda), progress };
+                let rough = Trainer { crf: Crf::new().lambda(lambda), ..trainer };
                 induction::search(singles, &mut completions, self.max_order, &rough)?
             }
         };
-        let (criterion, fit) = match self.exact_inference(&terms)? {
-            Some(inference) => (
-                Criterion::Likelihood,
-                likelihood::fit(&terms, &inference, data, &weights, &trainer)?,
-            ),
-            None => {
-                let fit = pseudo_likelihood::fit(&terms, &mut completions, &weights, &trainer)?;
-                (Criterion::PseudoLikelihood, fit)
-            }
-        };
+        let (criterion, fit) =
+            self.fit_weights(&terms, data, &mut completions, &weights, &trainer)?;
         let mut summary = fit.summary;
+        if !summary.converged {
+            let passes = summary.passes;
+            progress.warn(&format!(
+                "training did not converge in {passes} passes; --max-passes allows it more"
+            ));
+        }
         (summary.examples, summary.seconds) = (data.len(), start.elapsed().as_secs_f64());
         Ok(Fitted { net: terms.net(data.variables(), &fit.weights)?, criterion, lambda, summary })
     }
 
-    fn exact_inference(&self, terms: &Terms) -> Result<Option<Inference>> {
-        if self.criterion == Criterion::PseudoLikelihood {
-            return Ok(None);
-        }
-        let inference = Inference::new(terms.graph().clone(), MAX_MEMORY);
+    fn fit_weights(
+        &self,
+        terms: &Terms,
+        data: &Data,
+        completions: &mut Completions,
+        start: &[f64],
+        trainer: &Trainer,
+    ) -> Result<(Criterion, Fit)> {
+        // Queries have the same limit, so they are exact on just those nets that could be mended.
+        let inference = Inference::new(terms.graph().clone(), DEFAULT_MAX_MEMORY);
+        let by_likelihood = |start: &[f64], trainer: &Trainer| {
+            Ok((Criterion::Likelihood, likelihood::fit(terms, &inference, data, start, trainer)?))
+        };
+        let is_exact = self.criterion != Criterion::PseudoLikelihood
+            && inference.stoppable(trainer.progress).is_exact()?;
         match self.criterion {
-            Criterion::Likelihood if !inference.is_exact() => Err(Error::new(format!(
-                "the likelihood of this structure needs tables of {} entries, over 1 GiB",
-                inference.cost()
-            ))
-            .with_help("use the pseudo-likelihood, or fewer cliques")),
-            Criterion::Auto if !inference.is_exact() || inference.cost() > EXACT_ENTRIES => {
-                Ok(None)
+            Criterion::Likelihood if !is_exact => {
+                let entries = inference.cost();
+                let message = format!(
+                    "the likelihood of this structure needs tables of {entries} entries, over 2 GB"
+                );
+                return Err(
+                    Error::new(message).with_help("use the pseudo-likelihood, or fewer cliques")
+                );
             }
-            _ => Ok(Some(inference)),
+            Criterion::Likelihood => return by_likelihood(start, trainer),
+            _ if is_exact && inference.cost() <= EXACT_ENTRIES => {
+                return by_likelihood(start, trainer);
+            }
+            _ => {}
         }
+        let fit = pseudo_likelihood::fit(terms, completions, start, trainer)?;
+        if is_exact && drift(terms, &inference, &fit.weights, completions, trainer)? > MAX_DRIFT {
+            let crf = trainer.crf.clone();
+            let crf =
+                if self.has_tolerance { crf } else { crf.relative_tolerance(MENDING_TOLERANCE) };
+            return by_likelihood(&fit.weights, &Trainer { crf, ..*trainer });
+        }
+        if self.criterion == Criterion::Auto && !is_exact {
+            trainer.progress.warn(
+                "the net is too wide for exact inference, so its weights maximise the \
+                 pseudo-likelihood, which fits each cell given the rest of its row",
+            );
+        }
+        Ok((Criterion::PseudoLikelihood, fit))
     }
+}
+
+/// The largest difference between a state's probability and its share of the rows.
+///
+/// Where columns agree strongly, a cell given the rest of its row says little of how common each
+/// kind of row is, so the pseudo-likelihood can leave that far off.
+fn drift(
+    terms: &Terms,
+    inference: &Inference,
+    weights: &[f64],
+    completions: &Completions,
+    trainer: &Trainer,
+) -> Result<f64> {
+    let inference = inference.stoppable(trainer.progress);
+    let marginals =
+        inference.variable_marginals(&terms.scores(weights), &mut Default::default())?;
+    let mut differences = marginals.unwrap_or_default();
+    for (row, share) in completions.all() {
+        differences.iter_mut().zip(row).for_each(|(own, &state)| own[state as usize] -= share);
+    }
+    Ok(differences.iter().flatten().fold(0.0, |largest, difference| difference.abs().max(largest)))
 }

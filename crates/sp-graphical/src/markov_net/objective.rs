@@ -20,6 +20,16 @@ pub(super) fn piece_length(rows: usize) -> usize {
 pub(super) struct Trainer<'a> {
     pub crf: Crf,
     pub progress: &'a dyn Progress,
+    /// Whether `progress` hears of the passes, or can only stop them.
+    pub reports: bool,
+}
+
+struct OnlyStops<'a>(&'a dyn Progress);
+
+impl Progress for OnlyStops<'_> {
+    fn should_stop(&self) -> bool {
+        self.0.should_stop()
+    }
 }
 
 impl Trainer<'_> {
@@ -31,13 +41,14 @@ impl Trainer<'_> {
     ) -> Result<Fit> {
         let model = Sum { terms, pieces: pieces.len() as f64 };
         let examples: Vec<Example<Sum>> = pieces.into_iter().map(|piece| (piece, ())).collect();
-        self.crf.run(&Job::new(&model, &examples).warm_start(start).progress(self.progress))
+        let progress = if self.reports { self.progress } else { &OnlyStops(self.progress) };
+        self.crf.run(&Job::new(&model, &examples).warm_start(start).progress(progress))
     }
 
     /// The same penalty, with a looser fit and no report.
-    pub(super) fn rough(&self) -> Trainer<'static> {
+    pub(super) fn rough(&self) -> Self {
         let crf = self.crf.clone().relative_tolerance(1e-4).max_passes(40);
-        Trainer { crf, progress: &sp_core::Silent }
+        Self { crf, progress: self.progress, reports: false }
     }
 }
 

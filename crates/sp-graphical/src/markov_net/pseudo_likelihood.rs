@@ -1,7 +1,7 @@
 //! The pseudo-likelihood (Besag, 1975): the sum of each cell's log-probability given its row's others.
 //! Missing cells are drawn from the net between fits, which is stochastic EM.
 
-use sp_core::Result;
+use sp_core::{Progress, Result};
 use sp_learn::Fit;
 
 use super::conditionals::{Cells, Conditionals};
@@ -22,12 +22,11 @@ pub(super) fn fit(
     if completions.has_holes() {
         trainer.progress.stage("drawing missing cells", Some(ROUNDS as u64));
         for _ in 0..ROUNDS {
-            completions.redraw(terms, &weights);
+            completions.redraw(terms, &weights, trainer.progress)?;
             weights = maximise(terms, &completions.all(), &weights, &trainer.rough())?.weights;
-            trainer.progress.proceed()?;
             trainer.progress.advance(1);
         }
-        completions.redraw(terms, &weights);
+        completions.redraw(terms, &weights, trainer.progress)?;
     }
     let mut fit = maximise(terms, &completions.all(), &weights, trainer)?;
     fit.summary.exact = !completions.has_holes();
@@ -40,9 +39,9 @@ pub(super) fn maximise(
     start: &[f64],
     trainer: &Trainer,
 ) -> Result<Fit> {
-    let conditionals = &Conditionals::new(terms);
+    let (conditionals, progress) = (&Conditionals::new(terms), trainer.progress);
     let pieces = rows.chunks(piece_length(rows.len())).map(|rows| -> Piece {
-        Box::new(move |scores, gradient| Ok(loss(conditionals, rows, scores, Some(gradient))))
+        Box::new(move |scores, gradient| loss(conditionals, rows, scores, Some(gradient), progress))
     });
     trainer.minimise(terms, pieces.collect(), start)
 }
@@ -53,9 +52,11 @@ pub(super) fn loss(
     rows: &[Row],
     scores: &[f64],
     mut gradient: Option<&mut [f64]>,
-) -> f64 {
+    progress: &dyn Progress,
+) -> Result<f64> {
     let (mut cells, mut chances, mut loss) = (Cells::default(), Vec::new(), 0.0);
     for &(row, share) in rows {
+        progress.proceed()?;
         conditionals.locate(row, &mut cells);
         for cell @ (_, state) in row.iter().copied().enumerate() {
             loss -= share * conditionals.distribution(scores, &cells, cell, &mut chances);
@@ -65,5 +66,5 @@ pub(super) fn loss(
             }
         }
     }
-    loss
+    Ok(loss)
 }

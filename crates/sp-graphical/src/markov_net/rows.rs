@@ -4,6 +4,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
+use sp_core::{Progress, Result};
 use sp_oracles::factor_graph::UNKNOWN;
 
 use super::conditionals::{Cells, Conditionals};
@@ -74,27 +75,42 @@ impl<'a> Completions<'a> {
     }
 
     /// Moves the missing cells towards their distribution under these weights.
-    pub(super) fn redraw(&mut self, terms: &Terms, weights: &[f64]) {
+    pub(super) fn redraw(
+        &mut self,
+        terms: &Terms,
+        weights: &[f64],
+        progress: &dyn Progress,
+    ) -> Result<()> {
         let (conditionals, scores) = (Conditionals::new(terms), terms.scores(weights));
         let (width, seed) = (self.data.variables().len(), self.rng.random::<u64>());
         let groups = self.cells.par_chunks_mut(width * self.copies).zip(&self.order);
-        groups.for_each_init(<(Cells, Vec<f64>)>::default, |(cells, chances), (copies, &place)| {
-            let given = self.data.row(place);
-            let holes = Vec::from_iter((0..width).filter(|&variable| given[variable] == UNKNOWN));
-            let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed.wrapping_add(place as u64));
-            for row in copies.chunks_mut(width).filter(|_| !holes.is_empty()) {
-                conditionals.locate(row, cells);
-                for &variable in holes.iter().cycle().take(SWEEPS * holes.len()) {
-                    conditionals.distribution(&scores, cells, (variable, row[variable]), chances);
-                    let state = choose(chances, &mut rng);
-                    conditionals.relocate(
-                        variable,
-                        std::mem::replace(&mut row[variable], state),
-                        state,
-                        cells,
-                    );
+        groups.try_for_each_init(
+            <(Cells, Vec<f64>)>::default,
+            |(cells, chances), (copies, &place)| {
+                let given = self.data.row(place);
+                let holes =
+                    Vec::from_iter((0..width).filter(|&variable| given[variable] == UNKNOWN));
+                let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed.wrapping_add(place as u64));
+                for row in copies.chunks_mut(width).filter(|_| !holes.is_empty()) {
+                    conditionals.locate(row, cells);
+                    for &variable in holes.iter().cycle().take(SWEEPS * holes.len()) {
+                        conditionals.distribution(
+                            &scores,
+                            cells,
+                            (variable, row[variable]),
+                            chances,
+                        );
+                        let state = choose(chances, &mut rng);
+                        conditionals.relocate(
+                            variable,
+                            std::mem::replace(&mut row[variable], state),
+                            state,
+                            cells,
+                        );
+                    }
                 }
-            }
-        });
+                progress.proceed()
+            },
+        )
     }
 }

@@ -1,5 +1,7 @@
 //! Rao's score test of a term that the net lacks: how steep is the pseudo-likelihood along it?
 
+use sp_core::{Progress, Result};
+
 use super::conditionals::{Cells, Conditionals};
 use super::rows::Row;
 use super::terms::Terms;
@@ -13,13 +15,19 @@ pub(super) struct Residuals {
 }
 
 impl Residuals {
-    pub(super) fn new(terms: &Terms, weights: &[f64], rows: &[Row]) -> Self {
+    pub(super) fn new(
+        terms: &Terms,
+        weights: &[f64],
+        rows: &[Row],
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         let (conditionals, scores) = (Conditionals::new(terms), terms.scores(weights));
         let mut values = vec![Vec::new(); terms.shares().len()];
         let mut squares =
             Vec::from_iter(terms.shares().iter().map(|shares| vec![0.0; shares.len()]));
         let (mut cells, mut chances) = (Cells::default(), Vec::new());
         for &(row, count) in rows {
+            progress.proceed()?;
             conditionals.locate(row, &mut cells);
             for cell @ (variable, state) in row.iter().copied().enumerate() {
                 conditionals.distribution(&scores, &cells, cell, &mut chances);
@@ -31,7 +39,7 @@ impl Residuals {
                     .for_each(|(sum, r)| *sum += count * r * r);
             }
         }
-        Self { values, squares }
+        Ok(Self { values, squares })
     }
 
     /// By how much a term's χ² statistic exceeds its degrees of freedom, which is what chance gives.

@@ -2,6 +2,12 @@
 
 use std::fmt;
 
+use sp_core::Quality;
+use sp_io::Error;
+
+/// A bound this near to a score proves it the best, up to rounding.
+const CLOSED_GAP: f64 = 1e-6;
+
 /// A result, and how it was reached.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -12,6 +18,9 @@ pub struct Answer<T> {
     pub method: Method,
     /// The bytes that the junction tree took, or would have taken. It saturates.
     pub memory: u64,
+    /// How far off a [checked](Fallback::Checked) approximation may be, in any one probability or in
+    /// a logarithm. `None` if the result is exact, or was not checked.
+    pub margin: Option<f64>,
 }
 
 impl<T> Answer<T> {
@@ -23,19 +32,40 @@ impl<T> Answer<T> {
     /// For an approximate result, a sentence that says so and why.
     pub fn caveat(&self) -> Option<String> {
         let (method, reason) = (self.method, too_large(self.memory));
-        (!self.is_exact()).then(|| format!("the answer is approximate, by {method}: {reason}"))
+        let verdict = match self.margin {
+            _ if self.is_exact() => return None,
+            Some(0.0) => format!("the answer is by {method}, whose bound proves it the best"),
+            Some(margin) => {
+                let shown = (margin * 1e3).ceil() / 1e3;
+                format!("the answer is approximate, by {method}, and checked to within {shown}")
+            }
+            None => format!("the answer is approximate, by {method}, and unchecked"),
+        };
+        Some(format!("{verdict}: {reason}, which is more than --max-memory allows"))
     }
 
     /// The same answer with another form of its value.
     pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Answer<U> {
-        Answer { value: change(self.value), method: self.method, memory: self.memory }
+        Answer {
+            value: change(self.value),
+            method: self.method,
+            memory: self.memory,
+            margin: self.margin,
+        }
     }
 }
 
-pub(super) fn too_large(memory: u64) -> String {
+fn too_large(memory: u64) -> String {
     let size = bytesize::ByteSize(memory).display().si();
     let over = if memory == u64::MAX { "over " } else { "" };
-    format!("exact inference needs {over}{size}, which is more than --max-memory allows")
+    format!("exact inference needs {over}{size}")
+}
+
+/// Refuses an approximation, where `fault` says why a checked one is not to be had.
+pub(super) fn refusal(memory: u64, fault: Option<&str>, help: &str) -> Error {
+    let fault = fault.map_or(String::new(), |fault| format!(", and {fault}"));
+    Error::new(format!("{}, which is more than it may take{fault}", too_large(memory)))
+        .with_help(help)
 }
 
 /// A method of inference.
@@ -52,6 +82,8 @@ pub enum Method {
     Sampling,
     /// A good assignment, and a bound on the best.
     DualDecomposition,
+    /// Annealed importance sampling, for log Z.
+    Annealing,
 }
 
 impl fmt::Display for Method {
@@ -62,24 +94,39 @@ impl fmt::Display for Method {
             Self::Gibbs => "Gibbs sampling",
             Self::Sampling => "independent sampling",
             Self::DualDecomposition => "dual decomposition",
+            Self::Annealing => "annealing",
         })
     }
 }
 
 /// What happens when exact inference does not fit the memory.
 ///
-/// The first two differ only for marginals. Under both, log Z comes from belief propagation, the
-/// best assignment from dual decomposition, and joint marginals and samples from Gibbs sampling.
+/// Under `Propagation` and `Gibbs` nothing is checked: log Z comes from belief propagation, the best
+/// assignment from dual decomposition, and joint marginals and samples from Gibbs sampling.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Fallback {
-    /// Marginals by belief propagation.
+    /// An approximation that a bound or a second method confirms, with its margin; or else an error.
     #[default]
+    Checked,
+    /// Marginals by belief propagation.
     Propagation,
-    /// Marginals as shares among the draws of [`Query::sample`](super::Query::sample).
+    /// Marginals as shares among the draws of [`Query::sample`](super::Query::sample), and a row's
+    /// holes by their commonest states among such draws.
     Gibbs,
     /// An error that gives the size.
     Refuse,
+}
+
+impl Fallback {
+    /// Whether an oracle's answer of this quality may be used with no further check.
+    pub(crate) fn accepts(self, quality: Quality) -> bool {
+        match self {
+            Self::Checked => quality.gap().is_some_and(|gap| gap <= CLOSED_GAP),
+            Self::Propagation | Self::Gibbs => true,
+            Self::Refuse => quality == Quality::Exact,
+        }
+    }
 }
 
 /// The most probable explanation.

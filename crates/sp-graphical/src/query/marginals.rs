@@ -1,9 +1,10 @@
 //! The distributions of single variables, and of a few together.
 
-use sp_core::{Marginals, Structure};
+use sp_core::Structure;
 use sp_io::{Error, Result, quoted};
 use sp_oracles::factor_graph::{FactorGraph, UNKNOWN};
 
+use super::check::Check;
 use super::problem::Problem;
 use super::{Answer, Fallback, Method, Query};
 
@@ -13,6 +14,8 @@ const MAX_JOINT: usize = 1 << 24;
 const CHEAP: u64 = 1 << 23;
 /// Setting a problem up takes about as long, for each variable, as so many entries of a tree.
 const SET_UP: u64 = 1 << 9;
+/// The chance that some share among independent draws misses its probability by more than the margin.
+const RISK: f64 = 0.01;
 
 impl Query<'_> {
     /// Each variable's probabilities given the evidence, in the order of its states.
@@ -86,6 +89,7 @@ impl Query<'_> {
             value: vec![Vec::new(); order.len()],
             method: Method::JunctionTree,
             memory: 0,
+            margin: None,
         };
         for leaf in order.iter().rev().map(|&variable| variable as usize) {
             if !wanted[leaf] {
@@ -110,12 +114,21 @@ impl Query<'_> {
 
     /// Each variable's marginal over the states that it has in `problem`.
     fn solve(&self, problem: &Problem) -> Result<Answer<Vec<Vec<f64>>>> {
-        let exact = problem.inference.variable_marginals(&problem.scores, &mut Default::default());
+        let inference = problem.inference.stoppable(self.progress);
+        let exact = inference.variable_marginals(&problem.scores, &mut Default::default());
         if let Some(marginals) = self.explain(exact)? {
             return Ok(problem.answer(marginals, Method::JunctionTree));
         }
-        let approximation =
-            if self.fallback == Fallback::Gibbs { Method::Gibbs } else { Method::Propagation };
+        let draws_are_independent = || -> Result<bool> {
+            Ok(self.net.is_bayes() && self.problem(self.needed(&[]), None)?.inference.is_exact())
+        };
+        let approximation = match self.fallback {
+            Fallback::Checked if !draws_are_independent()? => {
+                return Ok(Check::new(self, problem)?.marginals()?.map(|(marginals, _)| marginals));
+            }
+            Fallback::Checked | Fallback::Gibbs => Method::Gibbs,
+            Fallback::Propagation | Fallback::Refuse => Method::Propagation,
+        };
         let expected = self.expected(problem, approximation)?;
         Ok(expected.map(|expected| of_variables(problem.inference.graph(), &expected)))
     }
@@ -125,7 +138,7 @@ impl Query<'_> {
         let (inference, mut expected) = (&problem.inference, vec![0.0; problem.scores.len()]);
         let method = self.method(problem, approximation)?;
         if method != Method::Gibbs {
-            self.explain(inference.marginals(
+            self.explain(inference.stoppable(self.progress).marginals(
                 &problem.scores,
                 &mut Default::default(),
                 &mut expected,
@@ -139,7 +152,15 @@ impl Query<'_> {
             Ok(())
         })?;
         expected.iter_mut().for_each(|count| *count /= self.samples as f64);
-        Ok(problem.answer(expected, if drawn.is_exact() { Method::Sampling } else { method }))
+        // Hoeffding's inequality, for each part.
+        let noise =
+            ((2.0 * expected.len() as f64 / RISK).ln() / (2.0 * self.samples as f64)).sqrt();
+        let (method, margin) =
+            if drawn.is_exact() { (Method::Sampling, Some(0.0)) } else { (method, drawn.margin) };
+        Ok(Answer {
+            margin: margin.map(|margin| margin + noise),
+            ..problem.answer(expected, method)
+        })
     }
 
     /// Gives the observed variables of a table their other states back, with probability zero.
@@ -162,7 +183,7 @@ impl Query<'_> {
 }
 
 /// Sums each variable's marginal out of its smallest factor's. Without a factor it is uniform.
-fn of_variables(graph: &FactorGraph, expected: &[f64]) -> Vec<Vec<f64>> {
+pub(super) fn of_variables(graph: &FactorGraph, expected: &[f64]) -> Vec<Vec<f64>> {
     let mut sources: Vec<Option<(&[f64], usize)>> = vec![None; graph.states().len()];
     for (factor, scope) in graph.scopes().iter().enumerate() {
         let (table, mut stride) = (&expected[graph.table(factor)], 1);

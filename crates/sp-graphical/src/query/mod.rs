@@ -1,18 +1,25 @@
 //! Questions to a net, given evidence.
 
 mod answer;
+mod check;
 mod marginals;
 mod problem;
 
+use std::fmt;
+
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
-use sp_core::Structure;
+use sp_core::{Progress, Silent, Structure};
 use sp_io::{Error, Result, quoted};
 use sp_oracles::factor_graph::UNKNOWN;
 
+use self::answer::refusal;
 pub use self::answer::{Answer, Explanation, Fallback, Method};
+use self::check::Check;
 use crate::random::draw_forwards;
 use crate::{DEFAULT_MAX_MEMORY, Net};
+
+const DEFAULT_SAMPLES: usize = 10_000;
 
 /// Evidence and settings, and the questions that can be asked under them.
 ///
@@ -31,7 +38,7 @@ use crate::{DEFAULT_MAX_MEMORY, Net};
 /// assert!((rain[1] - 0.5).abs() < 1e-12);
 /// # Ok::<(), sp_graphical::Error>(())
 /// ```
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 #[must_use]
 pub struct Query<'a> {
     net: &'a Net,
@@ -40,6 +47,13 @@ pub struct Query<'a> {
     fallback: Fallback,
     samples: usize,
     seed: u64,
+    progress: &'a dyn Progress,
+}
+
+impl fmt::Debug for Query<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Query").field("evidence", &self.evidence).finish_non_exhaustive()
+    }
 }
 
 impl Net {
@@ -66,13 +80,14 @@ impl Net {
             evidence: vec![UNKNOWN; self.variables().len()],
             max_memory: DEFAULT_MAX_MEMORY,
             fallback: Fallback::default(),
-            samples: 10_000,
+            samples: DEFAULT_SAMPLES,
             seed: 0,
+            progress: &Silent,
         }
     }
 }
 
-impl Query<'_> {
+impl<'a> Query<'a> {
     /// Adds evidence by name.
     pub fn given(self, variable: &str, state: &str) -> Result<Self> {
         let variable = self.net.variable(variable)?;
@@ -108,6 +123,7 @@ impl Query<'_> {
     }
 
     /// Sets how many draws [`Self::sample`] makes, and Gibbs sampling averages: 10,000 by default.
+    /// More than that also makes the check of an approximation longer, and its margin narrower.
     pub fn samples(self, samples: usize) -> Self {
         Self { samples: samples.max(1), ..self }
     }
@@ -117,13 +133,21 @@ impl Query<'_> {
         Self { seed, ..self }
     }
 
+    /// Sets who hears of a long question, and can stop it. [`Answer::caveat`] is left to the caller.
+    pub fn progress(self, progress: &'a dyn Progress) -> Self {
+        Self { progress, ..self }
+    }
+
     /// The natural logarithm of the product of the tables, summed over all assignments that agree
     /// with the evidence. In a Bayes net that is the probability of the evidence.
     pub fn log_z(&self) -> Result<Answer<f64>> {
         let problem = self.problem(self.needed(&[]), None)?;
         let method = self.method(&problem, Method::Propagation)?;
-        let (log_z, _) =
-            self.explain(problem.inference.log_z(&problem.scores, &mut Default::default()))?;
+        if self.must_check(&problem) {
+            return Check::new(self, &problem)?.log_z();
+        }
+        let inference = problem.inference.stoppable(self.progress);
+        let (log_z, _) = self.explain(inference.log_z(&problem.scores, &mut Default::default()))?;
         Ok(problem.answer(log_z, method))
     }
 
@@ -132,15 +156,25 @@ impl Query<'_> {
         let problem = self.problem(vec![true; self.evidence.len()], None)?;
         let method = self.method(&problem, Method::DualDecomposition)?;
         let (inference, mut assignment) = (&problem.inference, Vec::new());
-        let quality = self.explain(inference.maximize(
+        let quality = self.explain(inference.stoppable(self.progress).maximize(
             &problem.scores,
             &mut Default::default(),
             &mut assignment,
         ))?;
         let log_score = inference.score(&problem.scores, &assignment);
         let upper_bound = log_score + quality.gap().unwrap_or(f64::INFINITY);
+        if !self.fallback.accepts(quality) {
+            let fault = format!(
+                "the best assignment that was found is not proven the best: its log score is \
+                 {log_score:.6}, and the bound {upper_bound:.6}"
+            );
+            let help = "raise --max-memory, or accept it with --fallback propagation";
+            return Err(refusal(inference.memory(), Some(&fault), help));
+        }
         self.restore_evidence(&mut assignment);
-        Ok(problem.answer(Explanation { assignment, log_score, upper_bound }, method))
+        let margin = (!inference.is_exact() && Fallback::Checked.accepts(quality)).then_some(0.0);
+        let best = Explanation { assignment, log_score, upper_bound };
+        Ok(Answer { margin, ..problem.answer(best, method) })
     }
 
     /// Draws assignments given the evidence, and hands each to `visit`.
@@ -148,15 +182,13 @@ impl Query<'_> {
     /// In a Bayes net only the ancestors of the evidence need inference. The rest is drawn forwards.
     pub fn sample(&self, mut visit: impl FnMut(&[u32]) -> Result<()>) -> Result<Answer<()>> {
         let problem = self.problem(self.needed(&[]), None)?;
-        let method = self.method(&problem, Method::Gibbs)?;
         let order = self.net.parents_first().unwrap_or_default().iter().copied();
         let barren = Vec::from_iter(order.filter(|&variable| !problem.kept[variable as usize]));
         self.draw(&problem, |assignment, random| {
             self.restore_evidence(assignment);
             draw_forwards(self.net, &barren, assignment, random);
             visit(assignment)
-        })?;
-        Ok(problem.answer((), method))
+        })
     }
 
     fn random(&self) -> Xoshiro256PlusPlus {

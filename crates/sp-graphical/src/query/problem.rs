@@ -4,11 +4,11 @@ use std::borrow::Cow;
 
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
-use sp_core::Sample;
 use sp_io::{Error, Result};
 use sp_oracles::factor_graph::{FactorGraph, Inference, UNKNOWN};
 
-use super::answer::too_large;
+use super::answer::refusal;
+use super::check::Check;
 use super::{Answer, Fallback, Method, Query};
 use crate::names::listed;
 
@@ -24,7 +24,7 @@ pub(super) struct Problem<'a> {
 
 impl Problem<'_> {
     pub(super) fn answer<T>(&self, value: T, method: Method) -> Answer<T> {
-        Answer { value, method, memory: self.inference.memory() }
+        Answer { value, method, memory: self.inference.memory(), margin: None }
     }
 }
 
@@ -49,7 +49,7 @@ impl Query<'_> {
         let (graph, all_scores) = (self.net.graph(), self.net.scores());
         let is_free = |variable: usize| kept[variable] && self.evidence[variable] == UNKNOWN;
         if joint.is_none() && (0..kept.len()).all(is_free) {
-            let inference = Inference::new(graph.clone(), self.max_memory);
+            let inference = self.compile(graph.clone())?;
             return Ok(Problem { inference, scores: all_scores.into(), kept });
         }
         let states =
@@ -68,19 +68,27 @@ impl Query<'_> {
         scopes.extend(joint);
         let graph = FactorGraph::new(states.collect(), scopes)?;
         scores.resize(graph.num_parts(), 0.0);
-        Ok(Problem {
-            inference: Inference::new(graph, self.max_memory),
-            scores: scores.into(),
-            kept,
-        })
+        Ok(Problem { inference: self.compile(graph)?, scores: scores.into(), kept })
+    }
+
+    fn compile(&self, graph: FactorGraph) -> Result<Inference> {
+        let inference = Inference::new(graph, self.max_memory);
+        inference.stoppable(self.progress).is_exact()?;
+        Ok(inference)
+    }
+
+    pub(super) fn must_check(&self, problem: &Problem) -> bool {
+        self.fallback == Fallback::Checked && !problem.inference.is_exact()
     }
 
     /// The junction tree if it fits, and else `approximation` if that is allowed.
     pub(super) fn method(&self, problem: &Problem, approximation: Method) -> Result<Method> {
         match self.fallback {
             _ if problem.inference.is_exact() => Ok(Method::JunctionTree),
-            Fallback::Refuse => Err(Error::new(too_large(problem.inference.memory()))
-                .with_help("raise --max-memory, or choose another --fallback")),
+            Fallback::Refuse => {
+                let help = "raise --max-memory, or choose another --fallback";
+                Err(refusal(problem.inference.memory(), None, help))
+            }
             _ => Ok(approximation),
         }
     }
@@ -89,17 +97,25 @@ impl Query<'_> {
         &self,
         problem: &Problem,
         mut visit: impl FnMut(&mut [u32], &mut Xoshiro256PlusPlus) -> Result<()>,
-    ) -> Result<()> {
-        let (mut random, batch) = (self.random(), BATCH_CELLS.div_ceil(self.evidence.len() + 16));
+    ) -> Result<Answer<()>> {
+        let (mut random, method) = (self.random(), self.method(problem, Method::Gibbs)?);
+        if self.must_check(problem) {
+            let Answer { value: (_, mut chains), margin, .. } =
+                Check::new(self, problem)?.marginals()?;
+            for turn in (0..chains.len()).cycle().take(self.samples) {
+                visit(&mut chains[turn].draw()?.to_vec(), &mut random)?;
+            }
+            return Ok(Answer { margin, ..problem.answer((), method) });
+        }
+        let inference = problem.inference.stoppable(self.progress);
+        let batch = BATCH_CELLS.div_ceil(self.evidence.len() + 16);
         for done in (0..self.samples).step_by(batch) {
             let count = batch.min(self.samples - done);
             let draws =
-                self.explain(
-                    problem.inference.sample(&problem.scores, count, &mut || random.random()),
-                )?;
+                self.explain(inference.sample(&problem.scores, count, &mut || random.random()))?;
             draws.into_iter().try_for_each(|mut assignment| visit(&mut assignment, &mut random))?;
         }
-        Ok(())
+        Ok(problem.answer((), method))
     }
 
     /// Words an oracle's "infeasible" in terms of the evidence.

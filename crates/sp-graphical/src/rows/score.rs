@@ -5,8 +5,8 @@ use sp_core::Quality;
 use sp_io::{Error, Result};
 use sp_oracles::factor_graph::UNKNOWN;
 
-use super::{Options, piece_of, row_error};
-use crate::{Data, Net};
+use super::{Options, piece_of};
+use crate::{Answer, Data, Net};
 
 /// How probable a net finds some rows. Logs are natural.
 #[derive(Debug, Clone)]
@@ -18,6 +18,8 @@ pub struct Score {
     pub by_row: Vec<f64>,
     /// Whether the holes, and a Markov net's normaliser, were summed exactly.
     pub exact: bool,
+    /// How far off the scores may be, where they rest on a checked approximation of the normaliser.
+    pub margin: Option<f64>,
 }
 
 /// Scores rows that are coded as the net codes them. A row of probability zero is an error.
@@ -26,39 +28,40 @@ pub fn score(net: &Net, data: &Data, options: Options<'_>) -> Result<Score> {
     if data.is_empty() {
         return Err(Error::new("there are no rows to score"));
     }
+    let normaliser = (!net.is_bayes()).then(|| options.query(net).log_z()).transpose()?;
     options.progress.stage("scoring", Some(data.len() as u64));
-    let needs_sums = !net.is_bayes() || data.holes() > 0;
-    let inference = needs_sums.then(|| options.compile(net));
-    let conditioner =
-        || inference.as_ref().map(|found| found.conditioner(net.scores())).transpose();
-    let (log_z, mut quality) = match conditioner()?.filter(|_| !net.is_bayes()) {
-        Some(mut sums) => sums.log_sum(&vec![UNKNOWN; net.variables().len()])?,
-        None => (0.0, Quality::Exact),
-    };
+    let inference = (data.holes() > 0).then(|| options.compile(net));
     let of_piece = |rows: &[usize]| -> Result<Vec<(f64, Quality)>> {
-        let mut sums = conditioner()?;
+        let sums = inference.as_ref().map(|all| all.stoppable(options.progress));
+        let mut sums = sums.map(|sums| sums.conditioner(net.scores())).transpose()?;
         let of_row = |&row: &usize| {
+            options.progress.proceed()?;
             let found = match &mut sums {
                 Some(sums) if data.row(row).contains(&UNKNOWN) => sums.log_sum(data.row(row)),
                 _ => log_score(net, data.row(row)),
             };
-            found.map_err(|error| data.at(row, row_error(error)))
+            options.accept(found).map_err(|error| data.at(row, error))
         };
         let scored = rows.iter().map(of_row).collect();
-        options.progress.proceed()?;
         options.progress.advance(rows.len() as u64);
         scored
     };
-    let (rows, mut by_row) = (Vec::from_iter(0..data.len()), Vec::new());
+    let log_z = normaliser.as_ref().map_or(0.0, |answer| answer.value);
+    let (rows, mut by_row, mut sums_are_exact) = (Vec::from_iter(0..data.len()), Vec::new(), true);
     for piece in rows.par_chunks(piece_of(rows.len())).map(of_piece).collect::<Vec<_>>() {
-        for (log_sum, of_row) in piece? {
+        for (log_sum, quality) in piece? {
             by_row.push(log_sum - log_z);
-            quality = quality.and(of_row);
+            sums_are_exact &= quality == Quality::Exact;
         }
     }
-    let exact = quality == Quality::Exact;
-    options.warn_unless(exact);
-    Ok(Score { log_likelihood: by_row.iter().sum::<f64>() / data.len() as f64, by_row, exact })
+    normaliser.iter().for_each(|answer| options.warn_of(answer));
+    options.warn_unless(sums_are_exact);
+    Ok(Score {
+        log_likelihood: by_row.iter().sum::<f64>() / data.len() as f64,
+        by_row,
+        exact: sums_are_exact && normaliser.as_ref().is_none_or(Answer::is_exact),
+        margin: normaliser.and_then(|answer| answer.margin),
+    })
 }
 
 fn log_score(net: &Net, row: &[u32]) -> sp_core::Result<(f64, Quality)> {

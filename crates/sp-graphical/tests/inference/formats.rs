@@ -224,3 +224,45 @@ fn evidence_is_read_in_both_layouts() {
     let faults = ["2\n1 0 1\n1 0 0", "2 0 1", "1 2 0", "1 0 2", "a=b", ""];
     assert_snapshot!(faults.map(|text| evidence(text).unwrap_err().to_string()).join("\n\n"));
 }
+
+#[test]
+fn a_net_replaces_only_what_it_could_have_written() {
+    let folder = tempfile::tempdir().unwrap();
+    let scores = Vec::from_iter((0..600).map(|at| (f64::from(at) * 0.37).sin()));
+    let variable = Variable::new("é", (0..600).map(|state| state.to_string()));
+    let markov = Net::markov(vec![variable], vec![vec![0]], vec![scores]).unwrap();
+    let bayes = read(&bif("default 0.2999997, 0.7;")).unwrap().with_remark(Some("a\n\"b".into()));
+    for (net, name) in [
+        (&bayes, "a.bif"),
+        (&bayes, "a.bif.gz"),
+        (&bayes, "a.uai"),
+        (&markov, "b.uai.gz"),
+        (&markov, "b.mrf"),
+    ] {
+        let path = folder.path().join(name);
+        fs::write(&path, "").unwrap();
+        (0..2).for_each(|_| net.save(&path).unwrap());
+    }
+    assert_eq!(Net::load(folder.path().join("a.bif")).unwrap(), bayes);
+
+    let ours = |name| fs::read_to_string(folder.path().join(name)).unwrap();
+    let path = folder.path().join("theirs");
+    for theirs in [
+        bif(ROWS).into_bytes(),
+        (ours("a.bif") + "// checked by the vet\n").into_bytes(),
+        ours("a.bif").replace('\n', "\r\n").into_bytes(),
+        ours("a.bif").replace("0.25", "0.250").into_bytes(),
+        (ours("a.uai") + "# mine\n").into_bytes(),
+        UAI.into(),
+        "a,b\n0,1\n".into(),
+        ModelFile::new("tag", &()).unwrap().to_bytes(),
+    ] {
+        fs::write(&path, &theirs).unwrap();
+        assert!(bayes.save(&path).unwrap_err().help().unwrap().contains("--force"));
+        assert_eq!(fs::read(&path).unwrap(), theirs);
+        bayes.save_over(&path).unwrap();
+    }
+    for name in ["c.xdsl", "c.NET", "c.xmlbif.gz", "c.json"] {
+        assert!(bayes.save_over(folder.path().join(name)).is_err(), "{name}");
+    }
+}

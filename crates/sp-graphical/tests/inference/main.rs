@@ -1,5 +1,6 @@
 //! The files of nets, and queries on them.
 
+mod checks;
 mod formats;
 mod queries;
 

@@ -125,7 +125,10 @@ fn approximate_answers_are_close_and_say_what_they_are() {
         assert_near(&answer.value.concat(), &marginals, 0.03);
     }
     assert_near(&rough.joint(&[0, 1]).unwrap().value, &exact.joint(&[0, 1]).unwrap().value, 0.03);
-    let (best, found) = (exact.mpe().unwrap().value.log_score, rough.mpe().unwrap().value);
+    let (best, found) = (
+        exact.mpe().unwrap().value.log_score,
+        rough.fallback(Fallback::Propagation).mpe().unwrap().value,
+    );
     assert!(found.log_score <= best + 1e-12 && best <= found.upper_bound + 1e-12);
 }
 

@@ -28,12 +28,12 @@ fn said(source: Source, net: Option<&Data>) -> String {
 }
 
 #[test]
-fn states_are_sorted_and_only_empty_cells_are_missing() {
+fn states_are_sorted_and_text_is_no_hole() {
     let data = table(CLEAN);
     assert_eq!(data.variables()[0].states, ["9", "10"]);
     assert_eq!(cells(&data), [1, 1, 1, 0, UNKNOWN, 0, UNKNOWN, 0, 1]);
 
-    let odd = "x,y\nNone,a\nNA,a\nTRUE,a\n0,a\n<5,a\nAsy/Patch,a\n?,a\n";
+    let odd = "x,y\nNone,a\n\"NA\",a\nTRUE,a\n0,a\n<5,a\nAsy/Patch,a\n\"?\",a\nNA,a\n";
     assert_eq!(
         table(odd).variables()[0].states,
         ["0", "<5", "?", "Asy/Patch", "NA", "None", "TRUE"]
@@ -113,18 +113,23 @@ fn a_comma_that_may_group_digits_is_no_decimal_point() {
 fn doubts_and_faults_name_their_cause() {
     let numbered = |rows| String::from_iter((0..rows).map(|row| format!("{row},a\n")));
     let found = [
-        "a,b\n?,NA\nyes,?\nYes,\n",
+        "a,b\nx,NA\nyes,?\n",
+        "a,b\nyes,1\nYes,1.0\n",
+        "a,b\nyes,1.0\nno,1\nno,NA\n",
         "a,b\nx,\n,\n",
         "a,b\n",
         "",
         "a,b\nx,y\na,b\n",
         "x,y,z\nx,y,w\n",
         &format!("id,b\n{}", numbered(40)),
-        &format!("id,b\n{}", numbered(10_001)),
+        &format!("id,b\n{}", numbered(10_002)),
+        &format!("id,b\n0,a\n{}", numbered(10_001)),
+        &format!("id,b\n{}", numbered(40).replace(',', "x,")),
     ];
     let matched = [
         "size,wet,sky\n9,TRUE,rain\n9,TRUE,snow\n",
         "size,wet,sky\n9,NA,rain\n",
+        "size,sky\n9,rain\n",
         "size,wett,sky\n9,TRUE,rain\n",
         "9,TRUE,rain\n9,TRUE,clear\n",
     ];
@@ -134,15 +139,55 @@ fn doubts_and_faults_name_their_cause() {
 }
 
 #[test]
-fn a_row_of_totals_or_a_footnote_gets_a_warning() {
+fn a_row_of_totals_or_a_footnote_is_refused() {
     let ending_in = |last: &str| {
         let rows = "rain,1,0\nclear,0,1\n".repeat(10);
         said(source(&format!("sky,wet,dry\n{rows}{last}\n")), None)
     };
-    for footer in ["Total,10,10", "Source: the harbour's log,,"] {
-        assert!(ending_in(footer).contains("the states of line 22 occur nowhere else"), "{footer}");
+    for footer in ["Total,10,10", "Count,20,20", "Source: the harbour's log,,"] {
+        assert!(ending_in(footer).starts_with("error: t.csv:22: "), "{footer}");
     }
     assert_eq!(ending_in("snow,1,0") + &ending_in("rain,,"), "");
+}
+
+#[test]
+fn measurements_are_refused_and_codes_are_not() {
+    let column = |rows: usize, value: &dyn Fn(usize) -> String| {
+        source(&format!("x,y\n{}", String::from_iter((0..rows).map(|row| value(row) + ",a\n"))))
+    };
+    let cycle = |rows, states: usize| column(rows, &|row| (3 * (row % states)).to_string());
+    for sound in [
+        cycle(12, 12),
+        cycle(480, 24),
+        column(30, &|row| format!("{}.5", row % 6)),
+        column(200, &|row| format!("town {}", row % 50)),
+    ] {
+        assert_eq!(Data::read(sound, &Silent).unwrap().variables().len(), 2);
+    }
+    for measured in [
+        cycle(25, 18),
+        cycle(5000, 31),
+        column(8, &|row| format!("{row}.25")),
+        column(60, &|row| if row == 7 { "unknown".into() } else { format!("${}", 9 * row) }),
+    ] {
+        assert!(said(measured.clone(), None).contains("`x` looks like measurements"));
+        assert_eq!(
+            said(measured.clone().discrete("x"), None) + &said(measured.ignore("x"), None),
+            ""
+        );
+    }
+}
+
+#[test]
+fn spellings_of_one_state_are_merged_in_any_order() {
+    let merging = || TableOptions::new().case(sp_io::table::Case::Merge);
+    for text in ["a,b\n1.0,Yes\n1,yes\n2,no\n", "a,b\n1,yes\n1.00,YES\n2,no\n"] {
+        let data = Data::read(source(text).table(merging()), &Silent).unwrap();
+        assert_eq!(data.variables(), table("a,b\n1,yes\n2,no\n").variables());
+        assert_eq!(cells(&data), [0, 1, 0, 1, 1, 0]);
+    }
+    let versions = source("a\n1.1\n1.10\n").declare(Variable::new("a", ["1.1", "1.10"]));
+    assert_eq!(cells(&Data::read(versions, &Silent).unwrap()), [0, 1]);
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! Scoring, sampling and imputing, against brute force.
 
-use sp_core::Silent;
-use sp_graphical::bayes_net::{Builder, Prior};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use sp_core::{Progress, Silent};
+use sp_graphical::bayes_net::{Builder, Prior, Structure};
 use sp_graphical::rows::{self, Fill, Options};
-use sp_graphical::{Data, Net};
+use sp_graphical::{Data, Error, Fallback, Net, markov_net};
 use sp_io::Input;
 use sp_oracles::factor_graph::UNKNOWN;
 
@@ -44,11 +46,89 @@ fn scores_sum_the_holes_out() {
 }
 
 #[test]
-fn an_approximate_score_says_so() {
+fn an_approximate_score_is_checked_or_asked_for() {
     let (net, warnings) = (undirected(&bayes_net(9, 2)), Warnings::default());
+    let (full, holed) = (draws(&net, 5, |_| 0.0), draws(&net, 5, |v| f64::from(v > 0)));
     let options = Options::new().max_memory(8).progress(&warnings);
-    assert!(!rows::score(&net, &draws(&net, 5, |_| 0.0), options).unwrap().exact);
-    assert!(warnings.text().contains("approximate"));
+    let score = rows::score(&net, &full, options).unwrap();
+    assert_near(score.log_likelihood, mean_log_likelihood(&net, &full), score.margin.unwrap());
+    assert!(!score.exact);
+
+    let (directed, known) = (bayes_net(9, 2), Structure::of(&bayes_net(9, 2)).unwrap());
+    let builder = Builder::new().max_memory(8).restarts(1).max_passes(3);
+    for fallback in [Fallback::Checked, Fallback::Refuse, Fallback::Propagation, Fallback::Gibbs] {
+        let (options, builder) = (options.fallback(fallback), builder.clone().fallback(fallback));
+        let errors = [
+            rows::score(&directed, &holed, options).err(),
+            rows::impute(&directed, &holed, Fill::Random, options).err(),
+            builder.fit_tables(&holed, &known, &warnings).err(),
+        ];
+        let is_refused = matches!(fallback, Fallback::Checked | Fallback::Refuse);
+        let names_it = |error: Option<Error>| error.map(|e| e.to_string().contains("--fallback"));
+        assert_eq!(errors.map(names_it), [is_refused.then_some(true); 3], "{fallback:?}");
+    }
+    let text = warnings.text();
+    assert!(
+        text.contains("checked to within") && text.matches("and unchecked").count() == 6,
+        "{text}"
+    );
+}
+
+#[test]
+fn variables_without_a_column_are_summed_out_of_a_fill() {
+    let (net, absent) = (bayes_net(8, 3), [0, 2, 5]);
+    let data = draws(&net, 12, |v| if absent.contains(&(v as u32)) { 1.0 } else { 0.8 });
+    let data = data.with_absent(absent.into()).unwrap();
+    let filled = rows::impute(&net, &data, Fill::MostProbable, Options::new()).unwrap();
+    let shown =
+        |y: &[u32]| Vec::from_iter((0..8).filter(|v| !absent.contains(v)).map(|v| y[v as usize]));
+    for (row, filled) in data.rows().zip(filled.rows()) {
+        let mut sums = std::collections::HashMap::<_, f64>::new();
+        completions(&net, row).iter().for_each(|(y, p)| *sums.entry(shown(y)).or_default() += p);
+        assert_near(sums[&shown(filled)], sums.values().copied().fold(0.0, f64::max), 1e-12);
+    }
+    assert_eq!(filled.holes(), 0);
+}
+
+/// Whenever the user stops it, a job ends without asking many more times.
+#[test]
+fn every_stage_of_every_job_can_be_stopped() {
+    struct StopAt(usize, AtomicUsize);
+    impl Progress for StopAt {
+        fn should_stop(&self) -> bool {
+            self.1.fetch_add(1, Relaxed) >= self.0
+        }
+    }
+    let (net, wide) = (bayes_net(6, 1), undirected(&bayes_net(6, 1)));
+    let data = draws(&net, 40, |_| 0.2);
+    let pseudo = markov_net::Builder::new().criterion(markov_net::Criterion::PseudoLikelihood);
+    type Job<'a> = &'a dyn Fn(&dyn Progress) -> sp_io::Result<()>;
+    let jobs: [Job; 7] = [
+        &|progress| Builder::new().restarts(1).fit(&data, progress).map(drop),
+        &|progress| markov_net::Builder::new().fit(&data, progress).map(drop),
+        &|progress| pseudo.fit(&data, progress).map(drop),
+        &|progress| rows::score(&wide, &data, Options::new().progress(progress)).map(drop),
+        &|progress| rows::sample(&wide, 50, Options::new().progress(progress)).map(drop),
+        &|progress| {
+            rows::impute(&net, &data, Fill::Random, Options::new().progress(progress)).map(drop)
+        },
+        &|progress| wide.query().max_memory(0).progress(progress).log_z().map(drop),
+    ];
+    for (number, job) in jobs.into_iter().enumerate() {
+        let whole = StopAt(usize::MAX, AtomicUsize::new(0));
+        job(&whole).unwrap();
+        let questions = whole.1.into_inner();
+        assert!(questions >= 20, "job {number} asks {questions} times");
+        for at in [0, questions / 20, questions / 3, 3 * questions / 4] {
+            let stop = StopAt(at, AtomicUsize::new(0));
+            let error = job(&stop).unwrap_err();
+            assert!(
+                matches!(error.as_core(), Some(sp_core::Error::Interrupted)),
+                "{number}: {error}"
+            );
+            assert!(stop.1.into_inner() < at + 500, "job {number} goes on after {at}");
+        }
+    }
 }
 
 #[test]

@@ -2,11 +2,11 @@
 
 use std::sync::OnceLock;
 
-use sp_core::{Error, Marginals, Mark, Quality, Result, Sample, Structure, check_memory};
+use sp_core::{Error, Marginals, Mark, Progress, Quality, Result, Sample, Silent, Structure};
 
 use super::conditioner::{Conditioner, Pieces};
 use super::tree::{Buffers, Plan, Tree};
-use super::{FactorGraph, approximate, order};
+use super::{FactorGraph, Stoppable, order};
 use crate::scores::{check, check_room};
 
 /// Beyond this many entries no tree is planned, which also keeps its sizes from overflowing.
@@ -38,7 +38,7 @@ struct Compiled {
 
 /// The tables of a junction tree, kept from query to query.
 #[derive(Debug, Default)]
-pub struct InferenceWorkspace(Buffers);
+pub struct InferenceWorkspace(pub(super) Buffers);
 
 impl Inference {
     /// `max_memory` bounds the bytes of the tree's tables in one workspace. If the system grants
@@ -54,24 +54,28 @@ impl Inference {
 
     /// Whether the junction tree fits.
     pub fn is_exact(&self) -> bool {
-        self.compiled().tree.is_some()
+        self.tree(&Silent).is_some()
     }
 
     /// The entries of all cliques, one clique for each variable, which exact inference takes time
     /// in proportion to. It is known also when the tree does not fit, and saturates.
     pub fn cost(&self) -> u64 {
-        self.compiled().cost
+        self.compiled(&Silent).cost
     }
 
     /// The bytes that exact inference needs, or would need. It saturates.
     pub fn memory(&self) -> u64 {
-        self.compiled().memory
+        self.compiled(&Silent).memory
+    }
+
+    /// The same questions, which end with [`Error::Interrupted`] soon after `progress` says to stop.
+    pub fn stoppable<'a>(&'a self, progress: &'a dyn Progress) -> Stoppable<'a> {
+        Stoppable { inference: self, progress }
     }
 
     /// For many rows of evidence under the same scores. Make one for each thread.
     pub fn conditioner<'a>(&'a self, scores: &'a [f64]) -> Result<Conditioner<'a>> {
-        check(scores, self.num_parts())?;
-        Ok(Conditioner::new(self, scores))
+        self.stoppable(&Silent).conditioner(scores)
     }
 
     /// `log Z` alone, in less than half the time of [`Marginals::marginals`].
@@ -80,10 +84,7 @@ impl Inference {
         scores: &[f64],
         workspace: &mut InferenceWorkspace,
     ) -> Result<(f64, Quality)> {
-        match self.checked_tree(scores)? {
-            Some(tree) => Ok((tree.sum(&self.graph, scores, &mut workspace.0)?, Quality::Exact)),
-            None => self.marginals(scores, workspace, &mut vec![0.0; scores.len()]),
-        }
+        self.stoppable(&Silent).log_z(scores, workspace)
     }
 
     /// The probabilities of each variable's states, which cost less than those of all parts.
@@ -93,21 +94,18 @@ impl Inference {
         scores: &[f64],
         workspace: &mut InferenceWorkspace,
     ) -> Result<Option<Vec<Vec<f64>>>> {
-        let Some(tree) = self.checked_tree(scores)? else { return Ok(None) };
-        tree.sum(&self.graph, scores, &mut workspace.0)?;
-        Ok(Some(tree.variable_marginals(&self.graph, &mut workspace.0)))
+        self.stoppable(&Silent).variable_marginals(scores, workspace)
     }
 
-    fn checked_tree(&self, scores: &[f64]) -> Result<Option<&Tree>> {
-        check(scores, self.num_parts())?;
-        Ok(self.compiled().tree.as_ref())
+    pub(super) fn tree(&self, progress: &dyn Progress) -> Option<&Tree> {
+        self.compiled(progress).tree.as_ref()
     }
 
-    fn compiled(&self) -> &Compiled {
+    fn compiled(&self, progress: &dyn Progress) -> &Compiled {
         self.compiled.get_or_init(|| {
             let entry = size_of::<f64>() as u64;
             let order::Order { variables, cost } =
-                order::search(&self.graph, self.max_memory / entry);
+                order::search(&self.graph, self.max_memory / entry, progress);
             let plan = (cost <= MAX_COST).then(|| Plan::new(&self.graph, variables));
             let memory = plan.as_ref().map_or(cost.saturating_mul(entry), Plan::memory);
             let tree = plan.filter(|_| memory <= self.max_memory).map(Plan::compile);
@@ -139,12 +137,7 @@ impl Structure for Inference {
         workspace: &mut InferenceWorkspace,
         y: &mut Vec<u32>,
     ) -> Result<Quality> {
-        match self.checked_tree(scores)? {
-            Some(tree) => {
-                tree.maximize(&self.graph, scores, &mut workspace.0, y).map(|()| Quality::Exact)
-            }
-            None => approximate::maximize(&self.graph, scores, y),
-        }
+        self.stoppable(&Silent).maximize(scores, workspace, y)
     }
 }
 
@@ -155,16 +148,7 @@ impl Marginals for Inference {
         workspace: &mut InferenceWorkspace,
         expected: &mut [f64],
     ) -> Result<(f64, Quality)> {
-        check_room(expected.len(), self.num_parts())?;
-        let Some(tree) = self.checked_tree(scores)? else {
-            return Ok((
-                approximate::marginals(&self.graph, scores, expected)?,
-                Quality::Heuristic,
-            ));
-        };
-        let log_z = tree.sum(&self.graph, scores, &mut workspace.0)?;
-        tree.marginals(&self.graph, &mut workspace.0, expected);
-        Ok((log_z, Quality::Exact))
+        self.stoppable(&Silent).marginals(scores, workspace, expected)
     }
 
     fn marginals_given(
@@ -199,12 +183,6 @@ impl Sample for Inference {
         count: usize,
         uniform: &mut dyn FnMut() -> f64,
     ) -> Result<Vec<Vec<u32>>> {
-        check_memory(count, size_of::<Vec<u32>>() + size_of_val(self.graph.states()))?;
-        let Some(tree) = self.checked_tree(scores)? else {
-            return approximate::sample(&self.graph, scores, count, uniform);
-        };
-        let mut buffers = Buffers::default();
-        tree.sum(&self.graph, scores, &mut buffers)?;
-        Ok((0..count).map(|_| tree.draw(&buffers, uniform)).collect())
+        self.stoppable(&Silent).sample(scores, count, uniform)
     }
 }

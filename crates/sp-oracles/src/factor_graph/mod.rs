@@ -25,8 +25,11 @@ mod graph;
 mod inference;
 mod order;
 pub mod pairwise;
+mod stoppable;
 mod tree;
 
+pub use approximate::GibbsChain;
 pub use conditioner::Conditioner;
 pub use graph::{FactorGraph, MAX_PARTS, UNKNOWN};
 pub use inference::{Inference, InferenceWorkspace};
+pub use stoppable::Stoppable;

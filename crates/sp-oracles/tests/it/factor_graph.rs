@@ -1,10 +1,12 @@
 //! Inference on any factor graph, against brute force.
 
+use std::collections::HashMap;
+
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use sp_oracles::factor_graph::{FactorGraph, Inference, UNKNOWN};
-use sp_oracles::sp_core::{Error, Marginals, Mark, Quality, Sample, Structure};
+use sp_oracles::sp_core::{Error, Marginals, Mark, Progress, Quality, Sample, Structure};
 
 use crate::common::{FORBIDDEN, assert_close, assert_optimum};
 use crate::reference::{assert_gradient, assert_sums, marginals, noise, uniform};
@@ -134,6 +136,64 @@ fn rows_of_evidence_match_brute_force() {
             assert!(outputs.contains(&row));
             assert_close(inference.score(&scores, &row), best);
         }
+    }
+}
+
+#[test]
+fn completions_with_variables_summed_out_match_brute_force() {
+    let mut searched = 0;
+    for seed in 0..60 {
+        let inference = Inference::new(random_graph(seed, 4000), AMPLE);
+        let (all, scores) =
+            (assignments(inference.graph()), random_scores(seed, inference.graph()));
+        let (mut rows, mut draw) = (inference.conditioner(&scores).unwrap(), uniform());
+        for unknown in [0.5, 0.8, 1.0, 1.0, 1.0] {
+            let source = &all[(draw() * all.len() as f64) as usize];
+            let given =
+                Vec::from_iter(source.iter().map(|&s| if draw() < unknown { UNKNOWN } else { s }));
+            let summed = Vec::from_iter(given.iter().map(|&s| s == UNKNOWN && draw() < 0.4));
+            let mut sums = HashMap::<Vec<u32>, f64>::new();
+            for y in
+                all.iter().filter(|y| y.iter().zip(&given).all(|(a, b)| a == b || *b == UNKNOWN))
+            {
+                let shown = y.iter().zip(&summed).map(|(&s, &out)| if out { UNKNOWN } else { s });
+                *sums.entry(shown.collect()).or_default() += inference.score(&scores, y).exp();
+            }
+            let (best, mut row) = (sums.values().copied().fold(0.0, f64::max), given.clone());
+            match rows.complete_except(&mut row, &summed) {
+                Ok(quality) => {
+                    assert_eq!(quality, Quality::Exact);
+                    assert_close(sums[&row].ln(), best.ln());
+                    searched += usize::from(unknown == 1.0 && summed.contains(&true));
+                }
+                Err(error) => assert!(matches!(error, Error::Infeasible) && best == 0.0),
+            }
+        }
+    }
+    assert!(searched > 60, "{searched}");
+}
+
+#[test]
+fn every_question_can_be_stopped() {
+    struct Stop;
+    impl Progress for Stop {
+        fn should_stop(&self) -> bool {
+            true
+        }
+    }
+    for memory in [AMPLE, 0] {
+        let whole = Inference::new(grid(4), memory);
+        let (inference, scores) = (whole.stoppable(&Stop), noise(whole.num_parts(), 1.0));
+        let mut workspace = Default::default();
+        let errors = [
+            inference.is_exact().err(),
+            inference.log_z(&scores, &mut workspace).err(),
+            inference.marginals(&scores, &mut workspace, &mut scores.clone()).err(),
+            inference.maximize(&scores, &mut workspace, &mut Vec::new()).err(),
+            inference.sample(&scores, 1, &mut uniform()).err(),
+            inference.conditioner(&scores).unwrap().log_sum(&[0; 16]).err(),
+        ];
+        assert!(errors.iter().all(|error| matches!(error, Some(Error::Interrupted))), "{errors:?}");
     }
 }
 

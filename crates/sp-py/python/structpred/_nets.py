@@ -9,24 +9,39 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from structpred import _native
-from structpred._arrays import Data, Floats, items, text
+from structpred import _native, _state
+from structpred._arrays import Array, Data, Floats, items, text
 from structpred._base import Path, Seed, check_stopping, fitted, runner, seed
-from structpred._tables import Coding
+from structpred._tables import UNKNOWN, Coding, Reading, texts
+from structpred._warnings import warn
 
+Names: TypeAlias = Hashable | Sequence[Hashable]
 Evidence: TypeAlias = Mapping[Any, Any] | None
 Arcs: TypeAlias = Sequence[tuple[Hashable, Hashable]]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _Net(BaseEstimator):  # type: ignore[misc]
-    """A table is a data frame, or what makes one. Each column is a variable; NaN is a hole."""
+    """A table is a data frame, or what makes one. Each column is a variable; NaN is a hole.
+
+    `ignore`, `discrete`, `states`, `missing`, `not_missing` and `case` say how to read it, and
+    `max_memory`, `fallback` and `n_draws` how to infer, as for `sp bn` and `sp infer`.
+    """
 
     tol: float | None = None
     max_iter: int | None = None
     random_state: Seed = 0
     n_jobs: int | None = None
     verbose: bool = False
+    ignore: Names = ()
+    discrete: Names = ()
+    states: Mapping[Any, Sequence[Any]] | None = None
+    missing: Names = ()
+    not_missing: Names = ()
+    case: Literal["keep", "merge"] | None = None
+    max_memory: float | str | None = None
+    fallback: Literal["checked", "propagation", "gibbs", "refuse"] = "checked"
+    n_draws: int = 10_000
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_trained" in vars(self)
@@ -36,32 +51,98 @@ class _Net(BaseEstimator):  # type: ignore[misc]
         net, coding = fitted(self, "_trained")
         return net, coding, runner(self.n_jobs)
 
+    @property
+    def _reading(self) -> Reading:
+        named = map(texts, (self.ignore, self.missing, self.not_missing, self.discrete))
+        ignore, missing, not_missing, discrete = named
+        return Reading(ignore, missing, not_missing, discrete, self.states or {}, self.case)
+
+    @property
+    def _limits(self) -> dict[str, Any]:
+        if self.n_draws < 1:
+            raise ValueError(f"n_draws must be 1 or more, not {self.n_draws}")
+        size = None if self.max_memory is None else str(self.max_memory)
+        return {"max_memory": size, "fallback": self.fallback, "n_draws": self.n_draws}
+
     def _fit(self, X: Data, fit: Callable[..., _native.Net]) -> Self:
         check_stopping(self.tol, self.max_iter)
-        coding = Coding.of_rows(X)
-        settings = self.get_params() | self._graph(coding) | {"seed": seed(self.random_state)}
         threads = runner(self.n_jobs, self.verbose)
-        self._trained = fit(coding.variables, coding.encode(X), settings, threads), coding
+        coding, cells = Coding.of_rows(X, self._reading, threads)
+        settings = self.get_params() | self._graph(coding)
+        settings |= {"seed": seed(self.random_state), "limits": self._limits}
+        self._trained = fit(coding.variables, cells, settings, threads), coding
         return self
+
+    def _added_count(self, states: int) -> float:
+        """What the prior adds to the count of each of so many states."""
+        return 1.0
 
     def _graph(self, coding: Coding) -> dict[str, Any]:
         """The options that name variables, as the native half takes them."""
         raise NotImplementedError
 
-    def save(self, path: Path) -> None:
-        """Write the net as `sp` does: .uai, a Bayes net as BIF, a Markov net as a model file."""
-        self._fitted[0].save(path)
+    def save(self, path: Path, *, force: bool = False) -> None:
+        """Write the net as `sp` does: .uai, a Bayes net as BIF, a Markov net as a model file.
+
+        Without `force`, it replaces no file but a net that is just as `sp` writes it.
+        """
+        net, _, threads = self._fitted
+        net.save(path, self._remark(), force, threads)
+
+    def _remark(self) -> str | None:
+        """What `load` could not tell from the net itself."""
+        coding, defaults = self._fitted[1], type(self)().get_params()
+        options = self.get_params().items()
+        told = {
+            "options": {name: own for name, own in options if repr(own) != repr(defaults[name])},
+            "columns": list(coding.columns),
+            "hidden": list(coding.hidden),
+        }
+        if repr(coding.states) != repr(Coding.of_names(coding.variables).states):
+            told["states"] = coding.states
+        kept: dict[str, Any] = {}
+        for name, value in told.items():
+            try:
+                _state.dumps(value)
+                kept |= {name: value} if value else {}
+            except TypeError as error:
+                warn(
+                    f"{error} in a net's file, so `load` leaves out the {name}; a pickle keeps them"
+                )
+        return _state.dumps(kept) if kept else None
 
     @classmethod
     def load(cls, path: Path, **options: Any) -> Self:
-        """Read BIF, UAI or a model file."""
-        net, estimator = _native.Net.load(path), cls(**options)
+        """Read BIF, UAI or a model file. `options` overrule those that it was saved with."""
+        net = _native.Net.load(path)
         variables, _, _, is_bayes = net.parts()
         kind = BayesNet if is_bayes else MarkovNet
         if not issubclass(cls, kind):
             raise ValueError(f"{path}: this is a {kind.__name__}")
-        estimator._trained = net, Coding.of_names(variables)
+        told = _state.loads(net.remark() or _state.dumps({}))
+        coding = Coding(told.get("states", {}))
+        # The file may have been edited since.
+        if coding.variables != variables:
+            coding = Coding.of_names(variables)
+        if set(texts(coding.states)) < set(texts(told.get("columns", ()))):
+            coding.columns = told["columns"]
+        coding.hidden = [place for place in told.get("hidden", ()) if place < len(variables)]
+        estimator = cls(**told.get("options", {}) | options)
+        estimator._trained = net, coding
         return estimator
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of columns, with those that `fit` left out."""
+        return len(self._fitted[1].inputs)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        """Their names, if all are strings."""
+        names = self._fitted[1].inputs
+        if not all(isinstance(name, str) for name in names):
+            raise AttributeError("this net's columns are not named by strings")
+        return np.array(names, dtype=object)
 
     @property
     def states_(self) -> dict[Any, list[Any]]:
@@ -84,18 +165,44 @@ class _Net(BaseEstimator):  # type: ignore[misc]
         ]
 
     def score_samples(self, X: Data) -> Floats:
-        """The natural logarithm of each row's probability, with its holes summed out."""
+        """The natural logarithm of each row's probability, with its holes summed out.
+
+        A state that `fit` never saw gets the share that the prior gives to a count of zero.
+        """
         net, coding, threads = self._fitted
-        return np.array(net.log_likelihoods(coding.encode(X), threads))
+        allow_unseen = bool(coding.counts) and self._added_count(1) > 0
+        rows = coding.encode(coding.named(X), self._reading, allow_unseen=allow_unseen)
+        logs = np.array(net.log_likelihoods(rows.cells, self._limits, threads))
+        for place, is_unseen in rows.unseen.items():
+            name, states = coding.variables[place]
+            added = self._added_count(len(states) + 1)
+            share = added / (coding.counts[place] + added * (len(states) + 1))
+            logs[is_unseen] += np.log(share)
+            warn(
+                f"{name!r} has a state that fit never saw, which gets the probability {share:.2g} "
+                f"in {is_unseen.sum()} of the rows; `states` or a categorical column declares it"
+            )
+        return logs
 
     def score(self, X: Data, y: None = None) -> float:
         """The mean of `score_samples`."""
         return float(self.score_samples(X).mean())
 
     def predict(self, X: Data) -> pd.DataFrame:
-        """The rows, with their holes and absent columns filled in the most probable way."""
+        """The rows, with their holes filled in the most probable way. Other columns are kept.
+
+        Hidden variables and absent columns are summed out for that, and are filled last.
+        """
         net, coding, threads = self._fitted
-        return coding.decode(net.impute(coding.encode(X), threads)).set_index(pd.DataFrame(X).index)
+        frame = coding.named(X)
+        rows = coding.encode(frame, self._reading)
+        hidden = [place for place in coding.hidden if (rows.cells[:, place] == UNKNOWN).all()]
+        cells = net.impute(rows.cells, [*rows.absent, *hidden], self._limits, threads)
+        filled = coding.decode(cells).set_index(frame.index)
+        for name in coding.others(frame):
+            place = min(list(frame.columns).index(name), len(filled.columns))
+            filled.insert(place, name, frame[name].array)
+        return filled
 
     def sample(
         self, n_samples: int = 1, evidence: Evidence = None, random_state: Seed = 0
@@ -103,7 +210,9 @@ class _Net(BaseEstimator):  # type: ignore[misc]
         """Draw rows."""
         net, coding, threads = self._fitted
         return coding.decode(
-            net.sample(coding.evidence(evidence), n_samples, seed(random_state), threads)
+            net.sample(
+                coding.evidence(evidence), n_samples, seed(random_state), self._limits, threads
+            )
         )
 
     def marginals(
@@ -116,7 +225,7 @@ class _Net(BaseEstimator):  # type: ignore[misc]
             coding.place(name)
             for name in (list(coding.states) if variables is None else items(variables))
         ]
-        found = net.marginals(coding.evidence(evidence), places, threads)
+        found = net.marginals(coding.evidence(evidence), places, self._limits, threads)
         return {
             named[at][0]: dict(zip(named[at][1], chances, strict=True))
             for at, chances in zip(places, found, strict=True)
@@ -125,7 +234,7 @@ class _Net(BaseEstimator):  # type: ignore[misc]
     def most_probable(self, evidence: Evidence = None) -> dict[Any, Any]:
         """The most probable state of all variables together."""
         net, coding, threads = self._fitted
-        best = net.most_probable(coding.evidence(evidence), threads)
+        best = net.most_probable(coding.evidence(evidence), self._limits, threads)
         return {
             name: values[at] for (name, values), at in zip(coding.states.items(), best, strict=True)
         }
@@ -133,7 +242,7 @@ class _Net(BaseEstimator):  # type: ignore[misc]
     def log_z(self, evidence: Evidence = None) -> float:
         """The logarithm of the sum over all that agrees; in a Bayes net, of P(evidence)."""
         net, coding, threads = self._fitted
-        return net.log_z(coding.evidence(evidence), threads)
+        return net.log_z(coding.evidence(evidence), self._limits, threads)
 
 
 def _named(arcs: Arcs) -> list[tuple[str, str]]:
@@ -163,6 +272,9 @@ class BayesNet(_Net):
         if any(wishes.values()) or self.max_parents is not None or self.search != "orderings":
             raise ValueError("with a structure there is no search, max_parents, require or forbid")
         return wishes | {"structure": _named(self.structure)}
+
+    def _added_count(self, states: int) -> float:
+        return self.prior if self.bdeu is None else self.bdeu / states
 
     def fit(self, X: Data, y: None = None) -> Self:
         """Learn from a table. Holes are filled by EM."""

@@ -1,19 +1,26 @@
 """Between a data frame and the numbers of a net's states."""
 
-import warnings
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, Self
 from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
+from structpred import _native
 from structpred._arrays import Array, Data, text, values_of
 
-_UNKNOWN = 2**32 - 1
-# More states than this suggest a measurement or an identifier.
-_MANY_STATES = 30
-_TOKENS_FOR_MISSING = {"?", "na", "n/a", "nan", "null"}
+UNKNOWN = 2**32 - 1
+# Past so many characters, different numbers become the same float.
+_MAX_DIGITS = 15
+
+
+def texts(values: Any) -> list[str]:
+    """An option that takes one name or several."""
+    is_several = isinstance(values, Iterable) and not isinstance(values, str | bytes)
+    return [text(value) for value in (values if is_several else [values])]
 
 
 def _frame(X: Data) -> pd.DataFrame:
@@ -26,7 +33,10 @@ def _frame(X: Data) -> pd.DataFrame:
 
 
 def _folded(name: str) -> str:
-    return normalize("NFC", name.lower())
+    with suppress(ValueError):
+        if len(name) <= _MAX_DIGITS and "_" not in name:
+            return text(float(name.replace(",", ".") if name[-4:-3] != "," else name))
+    return normalize("NFC", " ".join(name.lower().split()))
 
 
 class _Names:
@@ -39,36 +49,58 @@ class _Names:
         for place, name in enumerate(map(_folded, names)):
             self.alike[name] = None if name in self.alike else place
 
-    def find(self, value: Hashable) -> int:
+    def get(self, value: Hashable) -> int | None:
         name = text(value)
-        place = self.exact[name] if name in self.exact else self.alike.get(_folded(name))
-        if place is None:
+        return self.exact[name] if name in self.exact else self.alike.get(_folded(name))
+
+    def find(self, value: Hashable) -> int:
+        if (place := self.get(value)) is None:
             raise ValueError(f"{value!r} is no {self.what}; there are {list(self.exact)[:30]}")
         return place
 
 
-def _states(column: "pd.Series[Any]") -> list[Any]:
-    """A categorical column has its categories, seen or not; a column of holes, two states."""
-    states = [state for state in pd.Categorical(column).categories.tolist() if state != ""]
-    if isinstance(column.dtype, pd.CategoricalDtype) or not states:
-        return states or [0, 1]
-    doubts = [
-        f"{state!r} is taken as a state of {column.name!r}; if it is a hole, replace it with NaN"
-        for state in states
-        if isinstance(state, str) and state.lower() in _TOKENS_FOR_MISSING
-    ]
-    if len(states) > _MANY_STATES and (column.dtype.kind in "iuf" or 2 * len(states) > len(column)):
-        doubts.append(
-            f"every value of {column.name!r} is a state of its own; "
-            "group measurements with pandas.cut, and drop identifiers"
-        )
-    for doubt in doubts:
-        warnings.warn(doubt, stacklevel=2)
-    return states
+@dataclass
+class Reading:
+    """What the user says of a table, by the names of columns and values."""
+
+    ignore: list[str]
+    missing: list[str]
+    not_missing: list[str]
+    discrete: list[str]
+    states: Mapping[Any, Sequence[Any]]
+    case: str | None
+
+
+@dataclass
+class Rows:
+    """A table as the numbers of a net's states."""
+
+    cells: Array
+    absent: list[int]
+    # For each variable, the rows whose value is no state of it. They are holes in `cells`.
+    unseen: dict[int, Array]
+
+
+def _found(column: "pd.Series[Any]", holes: Collection[str]) -> tuple[list[Any], Array]:
+    """The values, sorted where they can be, and each row's place among them."""
+    found = pd.Categorical(column)
+    values = found.categories.tolist()
+    kept = [place for place, value in enumerate(values) if text(value) not in holes]
+    # The code of NaN is -1.
+    places = np.full(len(values) + 1, UNKNOWN, dtype=np.uint32)
+    places[kept] = range(len(kept))
+    return [values[place] for place in kept], places[found.codes]
 
 
 class Coding:
     """The variables and their states: as the user has them, and as the net names them."""
+
+    # Those of the table that the net was fitted to, if some of them are no variables.
+    columns: Sequence[Any] = ()
+    # How many rows of that table show each variable; a file does not say.
+    counts: Sequence[int] = ()
+    # The variables that none of them shows.
+    hidden: Sequence[int] = ()
 
     def __init__(self, states: dict[Any, list[Any]]) -> None:
         self.states = states
@@ -79,12 +111,55 @@ class Coding:
         self._states = [_Names(own, f"state of {name!r}") for name, own in self.variables]
 
     @classmethod
-    def of_rows(cls, X: Data) -> Self:
-        return cls({name: _states(column) for name, column in _frame(X).items()})
+    def of_rows(cls, X: Data, reading: Reading, runner: dict[str, Any]) -> tuple[Self, Array]:
+        """The states that a table shows, and its cells. A column of holes gets two states."""
+        frame = _frame(X)
+        names = _Names([text(name) for name in frame.columns], "column")
+        ignored = set(map(names.find, reading.ignore))
+        discrete = set(map(names.find, reading.discrete))
+        declared = {names.find(name): list(own) for name, own in reading.states.items()}
+        found, standings, codes = {}, [], []
+        for place, (name, column) in enumerate(frame.items()):
+            if place in ignored:
+                continue
+            found[name], own = _found(column, {"", *reading.missing})
+            codes.append(own)
+            if place in declared:
+                known = _Names(texts(declared[place]), f"state of {name!r}")
+                new = [known.find(value) for value in found[name]]
+                found[name], codes[-1] = declared[place], _recoded(own, new)
+            is_declared = place in declared or isinstance(column.dtype, pd.CategoricalDtype)
+            said = "discrete" if place in discrete else "found"
+            standings.append("declared" if is_declared else said)
+        if not found:
+            raise ValueError("there are no variables")
+        drafts = [(text(name), texts(values)) for name, values in found.items()]
+        verdicts = _native.survey(
+            drafts, standings, np.column_stack(codes), reading.not_missing, reading.case, runner
+        )
+        states, cells = {}, []
+        for (name, values), own, places in zip(found.items(), codes, verdicts, strict=True):
+            if places is not None:
+                kept, new_places = np.unique(np.array(places, dtype=int), return_inverse=True)
+                states[name] = [values[place] for place in kept] or [0, 1]
+                cells.append(_recoded(own, new_places.tolist()))
+        if not states:
+            raise ValueError("there are no variables")
+        coding = cls(states)
+        coding.counts = [int((own != UNKNOWN).sum()) for own in cells]
+        coding.hidden = [place for place, count in enumerate(coding.counts) if count == 0]
+        if len(states) < len(frame.columns):
+            coding.columns = list(frame.columns)
+        return coding, np.column_stack(cells)
 
     @classmethod
     def of_names(cls, variables: list[tuple[str, list[str]]]) -> Self:
         return cls({name: values_of(states) for name, states in variables})
+
+    @property
+    def inputs(self) -> list[Any]:
+        """The columns that a table is expected to have."""
+        return list(self.columns or self.states)
 
     def place(self, variable: Hashable) -> int:
         return self._variables.find(variable)
@@ -96,27 +171,45 @@ class Coding:
         known = [] if given is None else [item for item in given.items() if not pd.isna(item[1])]
         return [(place := self.place(name), self.state(place, value)) for name, value in known]
 
-    def encode(self, X: Data) -> Array:
+    def named(self, X: Data) -> pd.DataFrame:
+        """An array's columns go by position."""
         frame = _frame(X)
-        if isinstance(X, np.ndarray | list) and frame.columns.equals(
-            pd.RangeIndex(len(self.states))
-        ):
-            frame = frame.set_axis(list(self.states), axis=1)
-        cells = np.full((len(frame), len(self.states)), _UNKNOWN, dtype=np.uint32)
-        absent = dict(enumerate(self.states))
-        for name, column in frame.items():
-            place, (codes, values) = self.place(name), pd.factorize(column)
-            if place not in absent:
-                raise ValueError(f"two columns stand for {self.variables[place][0]!r}")
-            del absent[place]
-            states = [_UNKNOWN if one == "" else self.state(place, one) for one in values.tolist()]
-            # The code of NaN is -1.
-            cells[:, place] = np.array([*states, _UNKNOWN])[codes]
-        if absent:
-            warnings.warn(
-                f"taken as hidden, for want of a column: {list(absent.values())}", stacklevel=3
+        if isinstance(X, pd.DataFrame) or not isinstance(frame.columns, pd.RangeIndex):
+            return frame
+        if len(frame.columns) != len(self.inputs):
+            raise ValueError(
+                f"X has {len(frame.columns)} features, but the net is expecting "
+                f"{len(self.inputs)} features as input"
             )
-        return cells
+        return frame.set_axis(self.inputs, axis=1)
+
+    def others(self, frame: pd.DataFrame) -> list[Any]:
+        """The columns that are no variables."""
+        return [name for name in frame.columns if self._variables.get(name) is None]
+
+    def encode(self, frame: pd.DataFrame, reading: Reading, *, allow_unseen: bool = False) -> Rows:
+        """With `allow_unseen`, a column may hold new states, unless it holds nothing else."""
+        cells = np.full((len(frame), len(self.states)), UNKNOWN, dtype=np.uint32)
+        absent, unseen = dict(enumerate(name for name, _ in self.variables)), {}
+        others, holes = self.others(frame), {"", *reading.missing}
+        for name, column in frame.drop(columns=others).items():
+            place = self.place(name)
+            if absent.pop(place, None) is None:
+                raise ValueError(f"two columns stand for {self.variables[place][0]!r}")
+            values, codes = _found(column.astype(object), holes)
+            states = [self._states[place].get(value) for value in values]
+            may_be_rare = len(frame) == 1 or any(state is not None for state in states)
+            if None in states and not (allow_unseen and may_be_rare):
+                self.state(place, values[states.index(None)])
+            cells[:, place] = _recoded(codes, [UNKNOWN if one is None else one for one in states])
+            if None in states:
+                unseen[place] = (cells[:, place] == UNKNOWN) & (codes != UNKNOWN)
+        if len(absent) == len(self.states) and others:
+            self.place(others[0])
+        expected = {*reading.ignore, *texts(self.columns)}
+        unused = [name for name in texts(others) if name not in expected]
+        _native.check_columns(list(absent.values()), unused)
+        return Rows(cells, list(absent), unseen)
 
     def decode(self, cells: Data) -> pd.DataFrame:
         codes = np.reshape(cells, (-1, len(self.states))).astype(np.intp).T
@@ -126,3 +219,7 @@ class Coding:
                 for (name, values), own in zip(self.states.items(), codes, strict=True)
             }
         )
+
+
+def _recoded(codes: Array, new: Sequence[int]) -> Array:
+    return np.array([*new, UNKNOWN], dtype=np.uint32)[np.minimum(codes, len(new))]

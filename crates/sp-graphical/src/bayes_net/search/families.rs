@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use foldhash::HashMap;
 use rayon::prelude::*;
+use sp_core::Progress;
 
 use crate::bayes_net::Criterion;
 use crate::bayes_net::columns::Columns;
@@ -53,6 +54,8 @@ pub(super) struct Families<'a> {
     max_cells: usize,
     children: Vec<Child>,
     work: AtomicU64,
+    /// Once it says to stop nothing more is counted, and the answers mean nothing.
+    pub progress: &'a dyn Progress,
 }
 
 impl Family {
@@ -66,6 +69,7 @@ impl<'a> Families<'a> {
         columns: &'a Columns,
         constraints: &'a Constraints,
         criterion: Criterion,
+        progress: &'a dyn Progress,
     ) -> Self {
         let mut this = Self {
             columns,
@@ -74,6 +78,7 @@ impl<'a> Families<'a> {
             max_cells: columns.largest_table(),
             children: Vec::new(),
             work: AtomicU64::new(0),
+            progress,
         };
         let children = (0..columns.variables() as u32).into_par_iter().map(|v| this.child(v));
         this.children = children.collect();
@@ -159,7 +164,7 @@ impl<'a> Families<'a> {
 
     /// Scores `parents` with each of `others` that there is room for.
     fn additions(&self, child: u32, parents: &[u32], others: &[u32]) -> Vec<([u32; 2], Points)> {
-        if parents.len() >= self.constraints.max_parents {
+        if parents.len() >= self.constraints.max_parents || self.progress.should_stop() {
             return Vec::new();
         }
         let (counted, states) = (self.columns.count(parents, child), self.columns.states(child));
@@ -171,11 +176,13 @@ impl<'a> Families<'a> {
                 && self.scorer.ceiling(size, states) > score
         };
         let mut counts = Vec::new();
-        let scored = others.iter().filter(fits).map(|&other| {
-            counted.with(other, &mut counts);
-            self.work.fetch_add((self.columns.distinct_rows() + 8 * counts.len()) as u64, Relaxed);
-            ([other; 2], self.scorer.of_family(&counts, states))
-        });
+        let scored =
+            others.iter().filter(fits).take_while(|_| !self.progress.should_stop()).map(|&other| {
+                counted.with(other, &mut counts);
+                self.work
+                    .fetch_add((self.columns.distinct_rows() + 8 * counts.len()) as u64, Relaxed);
+                ([other; 2], self.scorer.of_family(&counts, states))
+            });
         scored.collect()
     }
 

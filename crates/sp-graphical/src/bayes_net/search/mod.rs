@@ -41,7 +41,8 @@ impl OrderSearch<'_> {
         random: &mut Xoshiro256PlusPlus,
         progress: &dyn Progress,
     ) -> Result<Dag> {
-        let families = Families::new(columns, self.constraints, self.criterion);
+        let families = Families::new(columns, self.constraints, self.criterion, progress);
+        progress.proceed()?;
         let randoms =
             Vec::from_iter((0..self.starts).map(|_| Xoshiro256PlusPlus::from_rng(random)));
         let start = |(number, mut random): (usize, Xoshiro256PlusPlus)| {
@@ -55,14 +56,14 @@ impl OrderSearch<'_> {
         let kicks = families.variables().clamp(*KICKS_PER_ROUND.start(), *KICKS_PER_ROUND.end());
         let (mut best, mut idle) = (Points::MIN, 0);
         for _ in 0..MAX_ROUNDS {
-            if progress.should_stop() {
-                return Err(sp_core::Error::Interrupted.into());
-            }
+            progress.proceed()?;
             if idle == PATIENCE || families.work() / self.starts as u64 > WORK_PER_START {
                 break;
             }
             chains.par_iter_mut().with_max_len(1).for_each(|(ordering, random)| {
-                (0..kicks).for_each(|_| ordering.kick(random));
+                (0..kicks)
+                    .take_while(|_| !progress.should_stop())
+                    .for_each(|_| ordering.kick(random));
             });
             chains.sort_by_key(|(ordering, _)| -ordering.score());
             idle = if chains[0].0.score() > best { 0 } else { idle + 1 };
@@ -73,6 +74,7 @@ impl OrderSearch<'_> {
         let found = chains.iter().map(|(ordering, _)| ordering.dag()).chain(known.cloned());
         let polished: Vec<_> =
             Vec::from_iter(found).into_par_iter().map(|dag| polish(&families, dag)).collect();
+        progress.proceed()?;
         // The last of equals wins, and that is `known`.
         Ok(polished.into_iter().max_by_key(|(score, _)| *score).expect("there is a start").1)
     }
@@ -83,7 +85,9 @@ impl OrderSearch<'_> {
 fn polish(families: &Families<'_>, mut dag: Dag) -> (Points, Dag) {
     loop {
         let (mut total, mut improved) = (0, false);
-        for child in 0..families.variables() as u32 {
+        for child in
+            (0..families.variables() as u32).take_while(|_| !families.progress.should_stop())
+        {
             let below = dag.descendants(child);
             let present = families.intern(child, dag.0[child as usize].clone(), None);
             let smaller = Vec::from_iter(families.without_one(child, &present.parents));

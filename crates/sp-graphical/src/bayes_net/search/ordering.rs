@@ -93,7 +93,7 @@ impl<'a> Ordering<'a> {
     fn settle(&mut self, unsettled: Vec<u32>) {
         let mut queue = VecDeque::from(unsettled);
         let mut is_settled = vec![false; self.order.len()];
-        while let Some(v) = queue.pop_front() {
+        while let Some(v) = queue.pop_front().filter(|_| !self.families.progress.should_stop()) {
             if std::mem::replace(&mut is_settled[v as usize], true) {
                 continue;
             }

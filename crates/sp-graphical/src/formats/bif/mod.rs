@@ -15,7 +15,9 @@ pub(super) use self::read::read;
 pub(super) use self::tokens::first_word;
 pub(super) use self::write::write;
 
-/// Begins the comment, inside a variable's block, that holds its [`Original`] as JSON.
+/// How every file that we write begins.
+pub(super) const OPENING: &str = "network unknown {\n";
+/// Begins a comment that holds JSON: a variable's [`Original`], or in the network's block its remark.
 const NOTE: &str = "// sp:";
 
 /// How a variable differs from what was written for it.

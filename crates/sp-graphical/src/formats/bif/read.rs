@@ -7,7 +7,7 @@ use sp_oracles::factor_graph::UNKNOWN;
 use super::Original;
 use super::tokens::Tokens;
 use crate::dag::MAX_ENTRIES;
-use crate::formats::text::Text;
+use crate::formats::{Entries, Text};
 use crate::names::listed;
 use crate::net::normalise;
 use crate::{Net, Variable};
@@ -27,22 +27,27 @@ struct Reader<'a> {
     nodes: Vec<Node<'a>>,
     positions: HashMap<&'a str, usize>,
     entries: f64,
+    skips_entries: bool,
 }
 
-pub(in crate::formats) fn read(text: &Text) -> Result<Net> {
+pub(in crate::formats) fn read(text: &Text, entries: Entries) -> Result<Net> {
     let (tokens, positions) = (Tokens::new(text), HashMap::default());
-    let mut reader = Reader { text, tokens, nodes: Vec::new(), positions, entries: 0.0 };
+    let skips_entries = entries == Entries::Skipped;
+    let mut reader =
+        Reader { text, tokens, nodes: Vec::new(), positions, entries: 0.0, skips_entries };
+    let mut remark = None;
     loop {
         let word = reader.tokens.next();
         match word.to_ascii_lowercase().as_str() {
             "network" => {
                 reader.tokens.until("{")?;
                 reader.statements("`property`", |_, _| Ok(false))?;
+                remark = reader.tokens.note.and_then(|note| serde_json::from_str(note).ok());
             }
             "variable" => reader.variable(word)?,
             "probability" => reader.probability(word)?,
             ";" => {}
-            "" => return reader.finish(),
+            "" => return Ok(reader.finish()?.with_remark(remark)),
             _ => return Err(text.expected("`variable` or `probability`", word)),
         }
     }
@@ -157,13 +162,32 @@ impl<'a> Reader<'a> {
             );
             return Err(text.error(keyword, message).with_help("give it fewer parents"));
         }
-        let rows = size as usize / states;
+        self.tokens.expect("{")?;
+        let table = if self.skips_entries {
+            self.tokens.skip_block()?;
+            vec![1.0 / states as f64; size as usize]
+        } else {
+            self.table(keyword, child, &parents, size as usize / states)?
+        };
+        self.nodes[child].family =
+            Some((parents.iter().map(|&parent| parent as u32).collect(), table));
+        Ok(())
+    }
+
+    fn table(
+        &mut self,
+        keyword: &'a str,
+        child: usize,
+        parents: &[usize],
+        rows: usize,
+    ) -> Result<Vec<f64>> {
+        let text = self.text;
+        let (name, states) = (quoted(self.nodes[child].place), self.nodes[child].states.len());
         let (mut table, mut given, mut default) =
             (vec![0.0; rows * states], vec![false; rows], None);
-        self.tokens.expect("{")?;
         self.statements("a row, `table`, `default`", |this, word| {
             let filled = match word {
-                "(" => Some(this.row(word, &parents)?).map(|row| row..row + 1),
+                "(" => Some(this.row(word, parents)?).map(|row| row..row + 1),
                 _ if word.eq_ignore_ascii_case("table") => Some(0..rows),
                 _ if word.eq_ignore_ascii_case("default") => None,
                 _ => return Ok(false),
@@ -204,13 +228,11 @@ impl<'a> Reader<'a> {
         for (row, entries) in table.chunks_mut(states).enumerate().filter(|(row, _)| !given[*row]) {
             entries.copy_from_slice(default.as_ref().ok_or_else(|| {
                 let error = text
-                    .error(keyword, format!("{name} has no row ({})", self.label(&parents, row)));
+                    .error(keyword, format!("{name} has no row ({})", self.label(parents, row)));
                 error.with_help("add the row, or a `default` row")
             })?);
         }
-        self.nodes[child].family =
-            Some((parents.iter().map(|&parent| parent as u32).collect(), table));
-        Ok(())
+        Ok(table)
     }
 
     /// The number of the row that the states after `opener` name.

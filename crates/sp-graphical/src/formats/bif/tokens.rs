@@ -109,6 +109,18 @@ impl<'a> Tokens<'a> {
         self.take(self.rest.len());
     }
 
+    /// Skips to the end of a block, whatever its statements are.
+    pub(super) fn skip_block(&mut self) -> Result<()> {
+        loop {
+            match self.next() {
+                "}" => return Ok(()),
+                token @ ("" | "{") => return Err(self.text.expected("`}`", token)),
+                word if word.eq_ignore_ascii_case("property") => self.skip_property(),
+                _ => {}
+            }
+        }
+    }
+
     /// The tokens before `closer`, which is consumed. Round brackets may nest.
     pub(super) fn until(&mut self, closer: &str) -> Result<Vec<&'a str>> {
         let (mut tokens, mut depth) = (Vec::with_capacity(8), 0);

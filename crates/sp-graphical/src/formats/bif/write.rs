@@ -1,25 +1,30 @@
 //! Writes BIF in the subset that pyAgrum and pgmpy both read.
 
 use foldhash::{HashMap, HashSet};
-use sp_io::{Output, Result};
+use sp_io::Result;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use super::{NOTE, Original};
+use super::{NOTE, OPENING, Original};
 use crate::Net;
 use crate::dag::Dag;
+use crate::formats::save::Sink;
 
 const KEYWORDS: [&str; 8] =
     ["network", "variable", "probability", "property", "type", "discrete", "table", "default"];
 
-pub(in crate::formats) fn write(net: &Net, probabilities: &[f64], out: &mut Output) -> Result<()> {
-    let variables = net.variables();
+pub(in crate::formats) fn write(net: &Net, out: &mut impl Sink) -> Result<()> {
+    let (variables, probabilities) = (net.variables(), net.probabilities().unwrap_or_default());
     // A second state that is added to a parent doubles the rows.
     Dag::of(net).map_or(Ok(()), |dag| dag.check_size(variables, 2))?;
     let names =
         stand_ins(&Vec::from_iter(variables.iter().map(|v| v.name.as_str())), Kind::Variable);
     let mut states = Vec::new();
-    writeln!(out, "network unknown {{\n}}")?;
+    write!(out, "{OPENING}")?;
+    if let Some(remark) = net.remark() {
+        writeln!(out, "  {NOTE} {}", serde_json::Value::from(remark))?;
+    }
+    writeln!(out, "}}")?;
     for (variable, name) in variables.iter().zip(&names) {
         let padded = variable.states.len() == 1;
         let own = variable.states.iter().map(String::as_str).chain(padded.then_some("(never)"));

@@ -3,7 +3,7 @@
 //! Messages move score between factors and variables without changing any output's total. So the
 //! sum of each one's own maximum bounds the best total, and every update lowers that bound.
 
-use sp_core::{Quality, Result};
+use sp_core::{Progress, Quality, Result};
 
 use super::gibbs::conditional;
 use super::messages::Messages;
@@ -20,12 +20,14 @@ pub(in crate::factor_graph) fn maximize(
     graph: &FactorGraph,
     scores: &[f64],
     y: &mut Vec<u32>,
+    progress: &dyn Progress,
 ) -> Result<Quality> {
     let (factors, variables) = (0..graph.scopes().len(), 0..graph.states().len());
     let mut messages = Messages::new(graph, scores);
     let mut tables = vec![0.0; scores.len()];
     let (mut best, mut bound, mut failure) = (f64::NEG_INFINITY, f64::INFINITY, None);
     for sweep in 1..=SWEEPS {
+        progress.proceed()?;
         for factor in messages.schedule(sweep) {
             let table = &mut tables[graph.table(factor)];
             messages.factor_belief(factor, table)?;

@@ -7,5 +7,6 @@ mod propagation;
 mod search;
 
 pub(super) use dual::maximize;
+pub use gibbs::GibbsChain;
 pub(super) use gibbs::sample;
 pub(super) use propagation::marginals;

@@ -2,7 +2,7 @@
 
 use std::ops::Add;
 
-use sp_core::Result;
+use sp_core::{Progress, Result};
 
 use super::messages::Messages;
 use crate::factor_graph::FactorGraph;
@@ -20,10 +20,12 @@ pub(in crate::factor_graph) fn marginals(
     graph: &FactorGraph,
     scores: &[f64],
     expected: &mut [f64],
+    progress: &dyn Progress,
 ) -> Result<f64> {
     let mut messages = Messages::new(graph, scores);
     let mut weights = Vec::new();
     for sweep in 0..SWEEPS {
+        progress.proceed()?;
         let step = if sweep < UNDAMPED_SWEEPS { 1.0 } else { 0.5 };
         let mut change = 0.0_f64;
         for factor in messages.schedule(sweep) {

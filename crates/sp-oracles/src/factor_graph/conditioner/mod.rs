@@ -3,13 +3,14 @@
 //! Observed variables cut the unknown ones into pieces that share no factor. A small piece is
 //! enumerated, and a larger one gets a junction tree of its own, which later rows reuse.
 
+mod marginal_map;
 mod piece;
 
-use sp_core::{Error, Quality, Result};
+use sp_core::{Error, Progress, Quality, Result};
 
 use self::piece::Piece;
 pub(super) use self::piece::Pieces;
-use super::{Inference, UNKNOWN};
+use super::{Inference, Stoppable, UNKNOWN};
 use crate::scores::check_room;
 
 /// Made by [`Inference::conditioner`]. A row holds a state or [`UNKNOWN`] for each variable.
@@ -25,11 +26,13 @@ pub struct Conditioner<'a> {
     /// Results that wait until the whole row has proved possible.
     posteriors: Vec<(usize, f64)>,
     completed: Vec<u32>,
+    votes: bool,
 }
 
 /// The graph as one row of evidence leaves it.
 struct Row<'a> {
     inference: &'a Inference,
+    progress: &'a dyn Progress,
     scores: &'a [f64],
     /// For each factor, its first part that agrees with the row, and its number of unknowns.
     first: Vec<usize>,
@@ -37,17 +40,31 @@ struct Row<'a> {
 }
 
 impl<'a> Conditioner<'a> {
-    pub(super) fn new(inference: &'a Inference, scores: &'a [f64]) -> Self {
+    pub(super) fn new(Stoppable { inference, progress }: Stoppable<'a>, scores: &'a [f64]) -> Self {
         let (variables, factors) =
             (inference.graph().states().len(), inference.graph().scopes().len());
         Self {
-            row: Row { inference, scores, first: vec![0; factors], unknowns: vec![0; factors] },
+            row: Row {
+                inference,
+                progress,
+                scores,
+                first: vec![0; factors],
+                unknowns: vec![0; factors],
+            },
             piece: Piece::default(),
             taken_variables: vec![false; variables],
             taken_factors: vec![false; factors],
             posteriors: Vec::new(),
             completed: Vec::new(),
+            votes: false,
         }
+    }
+
+    /// Completes a piece that does not fit the memory with each variable's commonest state in Gibbs
+    /// sampling, and not by dual decomposition.
+    #[must_use]
+    pub fn voting(self, votes: bool) -> Self {
+        Self { votes, ..self }
     }
 
     /// The logarithm of the sum of `exp(score)` over all values of the unknowns.
@@ -77,7 +94,15 @@ impl<'a> Conditioner<'a> {
 
     /// Replaces the unknowns by their jointly most probable values.
     pub fn complete(&mut self, evidence: &mut [u32]) -> Result<Quality> {
-        self.fill(evidence, |piece, row, y| piece.maximize(row, y))
+        self.complete_except(evidence, &[])
+    }
+
+    /// The same with the variables that `summed` marks summed out. Those stay as they are.
+    ///
+    /// No way to do this is fast for all graphs, so the search may end with a bound.
+    pub fn complete_except(&mut self, evidence: &mut [u32], summed: &[bool]) -> Result<Quality> {
+        let votes = self.votes;
+        self.fill(evidence, |piece, row, y| piece.complete(row, summed, votes, y))
     }
 
     /// Replaces the unknowns by one draw from their posterior. `uniform` gives random numbers from
@@ -110,6 +135,7 @@ impl<'a> Conditioner<'a> {
         evidence: &[u32],
         mut solve: impl FnMut(&mut Piece, &Row) -> Result<(f64, Quality)>,
     ) -> Result<(f64, Quality)> {
+        self.row.progress.proceed()?;
         self.row.read(evidence)?;
         let mut total: f64 = self.row.observed_parts().map(|part| self.row.scores[part]).sum();
         if total == f64::NEG_INFINITY {

@@ -4,9 +4,11 @@ use std::collections::HashMap;
 use std::ops::Add;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use sp_core::{Error, Marginals, Quality, Result, Sample, Structure};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use sp_core::{Error, Quality, Result};
 
-use super::Row;
+use super::{Row, marginal_map};
 use crate::factor_graph::graph::{argmax, project};
 use crate::factor_graph::{FactorGraph, Inference, InferenceWorkspace};
 use crate::softmax::{log_sum_exp, softmax};
@@ -15,6 +17,8 @@ use crate::softmax::{log_sum_exp, softmax};
 const MAX_ENUMERATED: usize = 256;
 /// The factors of all compiled pieces that are kept, at about a kilobyte each.
 const MAX_KEPT_FACTORS: usize = 1 << 16;
+/// The draws that vote on the states of a piece that does not fit.
+const VOTES: usize = 400;
 
 /// Compiled pieces by their variables, and the count of their factors. All threads share them.
 #[derive(Debug, Default)]
@@ -43,7 +47,9 @@ pub(super) struct Piece {
 impl Piece {
     pub(super) fn log_sum(&mut self, row: &Row) -> Result<(f64, Quality)> {
         match self.prepare(row)? {
-            Some(inference) => inference.log_z(&self.scores, &mut self.workspace),
+            Some(inference) => {
+                inference.stoppable(row.progress).log_z(&self.scores, &mut self.workspace)
+            }
             None => Ok((log_sum_exp(&self.joint), Quality::Exact)),
         }
     }
@@ -58,9 +64,11 @@ impl Piece {
         self.expected.clear();
         self.expected.resize(self.scores.len(), 0.0);
         let answer = match &compiled {
-            Some(inference) => {
-                inference.marginals(&self.scores, &mut self.workspace, &mut self.expected)?
-            }
+            Some(inference) => inference.stoppable(row.progress).marginals(
+                &self.scores,
+                &mut self.workspace,
+                &mut self.expected,
+            )?,
             None => (softmax(&mut self.joint), Quality::Exact),
         };
         let (mut rest, mut stride) = (self.expected.as_mut_slice(), 1);
@@ -80,15 +88,63 @@ impl Piece {
         Ok(answer)
     }
 
-    pub(super) fn maximize(&mut self, row: &Row, y: &mut [u32]) -> Result<Quality> {
-        let Some(inference) = self.prepare(row)? else {
-            self.decode(row, argmax(&self.joint), y);
+    /// Writes the best states of the variables that are not `summed`.
+    pub(super) fn complete(
+        &mut self,
+        row: &Row,
+        summed: &[bool],
+        votes: bool,
+        y: &mut [u32],
+    ) -> Result<Quality> {
+        let is_summed = |variable: usize| summed.get(variable) == Some(&true);
+        let sums = self.variables.iter().filter(|&&variable| is_summed(variable)).count();
+        if sums == self.variables.len() {
+            // There is nothing to choose, but the row may be impossible.
+            return self.log_sum(row).map(|_| Quality::Exact);
+        }
+        let Some(compiled) = self.prepare(row)? else {
+            if sums > 0 {
+                self.sum_out(row, is_summed);
+            }
+            self.decode(row, argmax(&self.joint), is_summed, y);
             return Ok(Quality::Exact);
         };
-        let mut best = Vec::new();
-        let quality = inference.maximize(&self.scores, &mut self.workspace, &mut best)?;
-        self.variables.iter().zip(best).for_each(|(&variable, state)| y[variable] = state);
+        let (inference, mut best) = (compiled.stoppable(row.progress), Vec::new());
+        let quality = match compiled.tree(row.progress) {
+            Some(tree) if sums > 0 => {
+                let summed = Vec::from_iter(self.variables.iter().map(|&v| is_summed(v)));
+                let (scores, buffers) = (&mut self.scores, &mut self.workspace.0);
+                marginal_map::search(inference, tree, &summed, scores, buffers, &mut best)?
+            }
+            None if sums > 0 || votes => {
+                let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+                let draws = inference.sample(&self.scores, VOTES, &mut || random.random())?;
+                best.extend(compiled.graph().states().iter().enumerate().map(|(at, &states)| {
+                    let mut counts = vec![0.0; states as usize];
+                    draws.iter().for_each(|draw| counts[draw[at] as usize] += 1.0);
+                    argmax(&counts) as u32
+                }));
+                Quality::Heuristic
+            }
+            _ => inference.maximize(&self.scores, &mut self.workspace, &mut best)?,
+        };
+        let chosen = self.variables.iter().zip(best).filter(|(variable, _)| !is_summed(**variable));
+        chosen.for_each(|(&variable, state)| y[variable] = state);
         Ok(quality)
+    }
+
+    /// Turns `joint` into probabilities, and gathers them at the summed variables' first states.
+    fn sum_out(&mut self, row: &Row, is_summed: impl Fn(usize) -> bool) {
+        softmax(&mut self.joint);
+        let mut stride = 1;
+        for &variable in &self.variables {
+            let states = row.inference.graph().states()[variable] as usize;
+            for slab in self.joint.chunks_mut(stride * states).filter(|_| is_summed(variable)) {
+                (stride..slab.len())
+                    .for_each(|at| slab[at % stride] += std::mem::take(&mut slab[at]));
+            }
+            stride *= states;
+        }
     }
 
     pub(super) fn draw(
@@ -104,19 +160,28 @@ impl Piece {
                 left -= probability;
                 left < 0.0
             });
-            self.decode(row, drawn.unwrap_or_else(|| argmax(&self.joint)), y);
+            self.decode(row, drawn.unwrap_or_else(|| argmax(&self.joint)), |_| false, y);
             return Ok(Quality::Exact);
         };
-        let drawn = inference.sample(&self.scores, 1, uniform)?;
+        let drawn = inference.stoppable(row.progress).sample(&self.scores, 1, uniform)?;
         self.variables.iter().zip(&drawn[0]).for_each(|(&variable, &state)| y[variable] = state);
         Ok(if inference.is_exact() { Quality::Exact } else { Quality::Heuristic })
     }
 
     /// Writes the states of an entry of `joint`.
-    fn decode(&self, row: &Row, mut entry: usize, y: &mut [u32]) {
+    fn decode(
+        &self,
+        row: &Row,
+        mut entry: usize,
+        is_left_out: impl Fn(usize) -> bool,
+        y: &mut [u32],
+    ) {
         for &variable in &self.variables {
             let states = row.inference.graph().states()[variable] as usize;
-            (y[variable], entry) = ((entry % states) as u32, entry / states);
+            if !is_left_out(variable) {
+                y[variable] = (entry % states) as u32;
+            }
+            entry /= states;
         }
     }
 

@@ -10,6 +10,7 @@ use std::collections::BinaryHeap;
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
+use sp_core::Progress;
 
 use self::elimination::{Elimination, Node};
 use super::FactorGraph;
@@ -35,8 +36,9 @@ pub(super) struct Order {
     pub cost: u64,
 }
 
-/// The best order found. The search ends early if its cost is far above `affordable`.
-pub(super) fn search(graph: &FactorGraph, affordable: u64) -> Order {
+/// The best order found. The search ends early if its cost is far above `affordable`, or if
+/// the user stops it.
+pub(super) fn search(graph: &FactorGraph, affordable: u64, progress: &dyn Progress) -> Order {
     let mut start = Elimination::new(graph);
     peel(&mut start);
     let (peeled, count) = (start.order.len(), start.nodes.len());
@@ -69,7 +71,8 @@ pub(super) fn search(graph: &FactorGraph, affordable: u64) -> Order {
             best = Order { variables: state.order.clone(), cost: state.cost };
         }
         let hopeless = best.cost == u64::MAX || best.cost / HOPELESS > affordable;
-        if state.work > best.cost.min(MAX_WORK) || (hopeless && trial + 1 >= PLAIN_TRIALS) {
+        let is_spent = state.work > best.cost.min(MAX_WORK) || progress.should_stop();
+        if is_spent || (hopeless && trial + 1 >= PLAIN_TRIALS) {
             break;
         }
     }

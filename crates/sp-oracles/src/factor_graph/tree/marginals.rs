@@ -5,6 +5,8 @@
 
 use std::ops::{Add, Mul};
 
+use sp_core::{Progress, Result};
+
 use super::kernels::{Map, exponentiate, larger, take_logs};
 use super::passes::multiply;
 use super::{Buffers, Tree, UNIT};
@@ -18,16 +20,17 @@ impl Tree {
         graph: &FactorGraph,
         buffers: &mut Buffers,
         expected: &mut [f64],
-    ) {
+        progress: &dyn Progress,
+    ) -> Result<()> {
         let plan = &self.plan;
         let wanted = Vec::from_iter((0..plan.tables.len()).map(|table| table != UNIT));
-        self.pass_back(buffers, &wanted, &mut |table, marginal| {
+        self.pass_back(buffers, &wanted, progress, &mut |table, marginal| {
             let Some(axes) = plan.factor_axes.get(table - 1) else { return };
             let mut marginal = marginal.iter();
             walk(axes, graph.table(table - 1).start, &mut |part| {
                 expected[part] = marginal.next().copied().unwrap_or_default();
             });
-        });
+        })
     }
 
     /// The probabilities of each variable's states. Most factors' marginals are never made.
@@ -35,7 +38,8 @@ impl Tree {
         &self,
         graph: &FactorGraph,
         buffers: &mut Buffers,
-    ) -> Vec<Vec<f64>> {
+        progress: &dyn Progress,
+    ) -> Result<Vec<Vec<f64>>> {
         let plan = &self.plan;
         let (mut wanted, mut tells_of) =
             (vec![false; plan.tables.len()], vec![None; plan.tables.len()]);
@@ -54,7 +58,7 @@ impl Tree {
         // That of a variable with no factor stays uniform.
         let uniform = |&states: &u32| vec![f64::from(states).recip(); states as usize];
         let mut all = Vec::from_iter(graph.states().iter().map(uniform));
-        self.pass_back(buffers, &wanted, &mut |table, marginal| {
+        self.pass_back(buffers, &wanted, progress, &mut |table, marginal| {
             let Some(own) = tells_of[table].map(|variable| &mut all[variable]) else { return };
             let runs = marginal.chunks_exact(marginal.len() / own.len());
             for (sum, run) in own.chunks_exact_mut(1).zip(runs) {
@@ -63,8 +67,8 @@ impl Tree {
             }
             let total: f64 = own.iter().sum();
             own.iter_mut().for_each(|sum| *sum /= total);
-        });
-        all
+        })?;
+        Ok(all)
     }
 
     /// Shows `visit` the marginal of each wanted table. What is made from a wanted table is wanted.
@@ -72,8 +76,9 @@ impl Tree {
         &self,
         buffers: &mut Buffers,
         wanted: &[bool],
+        progress: &dyn Progress,
         visit: &mut dyn FnMut(usize, &[f64]),
-    ) {
+    ) -> Result<()> {
         let Buffers { values, scratch, block, scales, in_logs, .. } = buffers;
         let (plan, in_logs) = (&self.plan, *in_logs);
         let mut settle = |table: usize, marginal: &mut [f64], values: &mut [f64]| {
@@ -99,6 +104,7 @@ impl Tree {
         };
         plan.roots.iter().for_each(|&root| settle(root, &mut [1.0], values));
         for (step, blocks) in plan.steps.iter().zip(&self.blocks).rev() {
+            progress.proceed()?;
             let [a, b, ratio] =
                 step.tables.map(|table| &values[plan.tables[table].entries.clone()]);
             let sizes = [0, 1].map(|k| if wanted[step.tables[k]] { [a, b][k].len() } else { 0 });
@@ -125,6 +131,7 @@ impl Tree {
                 settle(table, marginal, values);
             }
         }
+        Ok(())
     }
 }
 

@@ -5,7 +5,7 @@
 
 use std::ops::{Add, Mul, Sub};
 
-use sp_core::{Error, Result, check_memory};
+use sp_core::{Error, Progress, Result, check_memory};
 
 use super::blocks::Blocks;
 use super::kernels::{Map, exponentiate, extremes, larger, take_logs};
@@ -36,13 +36,27 @@ impl Tree {
         graph: &FactorGraph,
         scores: &[f64],
         buffers: &mut Buffers,
+        progress: &dyn Progress,
     ) -> Result<f64> {
         let shift = self.load(graph, scores, buffers)?;
-        if let Some(log_z) = self.sum_scaled(buffers)? {
+        if let Some(log_z) = self.sum_scaled(buffers, progress)? {
             return Ok(shift + log_z);
         }
-        self.load(graph, scores, buffers)?;
-        Ok(shift + self.pass_in_logs(buffers, true)?)
+        self.sum_or_maximize(graph, scores, buffers, &|_| true, progress)
+    }
+
+    /// Sums over the variables that `is_summed` picks, and maximises over the others, in the tree's
+    /// order. That is never less than the maximum of the sums, whose order it need not keep.
+    pub(crate) fn sum_or_maximize(
+        &self,
+        graph: &FactorGraph,
+        scores: &[f64],
+        buffers: &mut Buffers,
+        is_summed: &dyn Fn(usize) -> bool,
+        progress: &dyn Progress,
+    ) -> Result<f64> {
+        let shift = self.load(graph, scores, buffers)?;
+        Ok(shift + self.pass_in_logs(buffers, is_summed, progress)?)
     }
 
     pub(crate) fn maximize(
@@ -51,9 +65,9 @@ impl Tree {
         scores: &[f64],
         buffers: &mut Buffers,
         y: &mut Vec<u32>,
+        progress: &dyn Progress,
     ) -> Result<()> {
-        self.load(graph, scores, buffers)?;
-        self.pass_in_logs(buffers, false)?;
+        self.sum_or_maximize(graph, scores, buffers, &|_| false, progress)?;
         self.trace_back(buffers, y, |scores| argmax(scores));
         Ok(())
     }
@@ -101,7 +115,7 @@ impl Tree {
     }
 
     /// `None` if a product might underflow.
-    fn sum_scaled(&self, buffers: &mut Buffers) -> Result<Option<f64>> {
+    fn sum_scaled(&self, buffers: &mut Buffers, progress: &dyn Progress) -> Result<Option<f64>> {
         let Buffers { values, block, least, scales, in_logs, .. } = buffers;
         let (plan, factors) = (&self.plan, self.plan.factor_axes.len());
         *in_logs = false;
@@ -109,6 +123,7 @@ impl Tree {
         exponentiate(&mut least[..=factors]);
         let mut log_z = 0.0;
         for (step, blocks) in plan.steps.iter().zip(&self.blocks) {
+            progress.proceed()?;
             let [a, b, made] = step.tables;
             if least[a] * least[b] < LEAST_PRODUCT {
                 return Ok(None);
@@ -135,11 +150,17 @@ impl Tree {
         Ok(Some(log_z + self.roots(values).map(f64::ln).sum::<f64>()))
     }
 
-    /// Maximises, or with `sums` goes on to the logarithms of sums.
-    fn pass_in_logs(&self, buffers: &mut Buffers, sums: bool) -> Result<f64> {
+    /// Maximises, and for a summed variable goes on to the logarithms of sums.
+    fn pass_in_logs(
+        &self,
+        buffers: &mut Buffers,
+        is_summed: &dyn Fn(usize) -> bool,
+        progress: &dyn Progress,
+    ) -> Result<f64> {
         let Buffers { values, scratch, block, in_logs, .. } = buffers;
         *in_logs = true;
         for (step, blocks) in self.plan.steps.iter().zip(&self.blocks) {
+            progress.proceed()?;
             let (operands, result) = self.split(step.tables, values);
             let (block, map) = (&mut block[..blocks.entries], &blocks.maps[2]);
             result.fill(f64::NEG_INFINITY);
@@ -147,7 +168,8 @@ impl Tree {
                 multiply(blocks, operands, at, block, true);
                 map.collect(block, &mut result[at[2]..], larger);
             });
-            if sums && step.summed.is_some() {
+            if step.summed.is_some_and(|at| is_summed(self.plan.order[at as usize] as usize)) {
+                progress.proceed()?;
                 let totals = &mut scratch[..result.len()];
                 totals.fill(0.0);
                 blocks.for_each(|at| {
