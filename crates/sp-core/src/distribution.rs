@@ -35,11 +35,7 @@ pub trait Marginals: Structure {
         workspace: &mut Self::Workspace,
         expected: &mut [f64],
     ) -> Result<(f64, Quality)> {
-        if marks.len() > scores.len() {
-            let (marks, scores) = (marks.len(), scores.len());
-            return Err(Error::Invalid(format!("got {marks} marks for {scores} scores")));
-        }
-        Mark::forbid_wrong(marks, scores);
+        Mark::forbid(marks, scores)?;
         let (log_z, quality) = self.marginals(scores, workspace, expected)?;
         let required = || (0..marks.len()).filter(|&part| marks[part] == Mark::Required);
         if required().all(|part| expected[part] >= 1.0 - ROUNDING) {

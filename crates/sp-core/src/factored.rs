@@ -47,7 +47,7 @@ impl<F: PartFeatures, L> Factored<F, L> {
         self.features.scores(weights, x, scores);
     }
 
-    /// The best output without a wrong part of `marks`, and how much of its score is noise.
+    /// The best output that `marks` allow, and how much of its score is noise.
     fn maximize_perturbed(
         &self,
         weights: Weights,
@@ -66,8 +66,10 @@ impl<F: PartFeatures, L> Factored<F, L> {
             added[part] = noise();
             scores[part] += added[part];
         }
-        Mark::forbid_wrong(marks, scores);
-        let quality = structure.maximize(scores, oracle, y)?;
+        let quality = match marks {
+            [] => structure.maximize(scores, oracle, y)?,
+            marks => structure.maximize_given(marks, scores, oracle, y)?,
+        };
         Ok((structure.score(added, y), quality))
     }
 }
@@ -266,6 +268,10 @@ impl<F: PartFeatures<Structure: Marginals>, L: PartLoss<F::Structure>> LogLinear
             pass.scores(x, &mut workspace.scores);
             let answer = self.likelihood_of_scores(structure, gold, workspace)?;
             (*value, quality) = (answer.0, quality.and(answer.1));
+            let importance = self.loss.importance(gold);
+            if importance != 1.0 {
+                workspace.residuals.iter_mut().for_each(|residual| *residual *= importance);
+            }
             pass.transpose(x, &workspace.residuals);
         }
         pass.finish();

@@ -37,7 +37,7 @@ pub trait PartLoss<S: Structure>: Sync {
     }
 
     /// See [`Model::has_unknowns`](crate::Model::has_unknowns). The completion is the best output
-    /// without a part that [`Self::agreement`] marks wrong.
+    /// that the marks of [`Self::agreement`] allow.
     fn has_unknowns(&self, _gold: &Self::Gold) -> bool {
         false
     }
@@ -60,6 +60,16 @@ impl Mark {
         for (score, _) in scores.iter_mut().zip(marks).filter(|(_, mark)| **mark == Self::Wrong) {
             *score = f64::NEG_INFINITY;
         }
+    }
+
+    /// The same, unless there are more marks than scores.
+    pub(crate) fn forbid(marks: &[Self], scores: &mut [f64]) -> Result<()> {
+        if marks.len() > scores.len() {
+            let (marks, scores) = (marks.len(), scores.len());
+            return Err(Error::Invalid(format!("got {marks} marks for {scores} scores")));
+        }
+        Self::forbid_wrong(marks, scores);
+        Ok(())
     }
 
     /// The marks of variables with so many `labels` each, whose own label is known or not.

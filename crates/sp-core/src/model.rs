@@ -169,8 +169,9 @@ pub trait LogLinear: Model {
         out: &mut impl Sink,
     );
 
-    /// Both calls for many examples: overwrites `values`, and adds all gradients to `gradient`.
-    /// Override it where weights that stay fixed are worth rearranging first.
+    /// Both calls for many examples: overwrites `values`, and adds all gradients to `gradient`,
+    /// each times its example's [importance](Model::importance). Override it where weights that
+    /// stay fixed are worth rearranging first.
     fn likelihood_pass(
         &self,
         weights: Weights,
@@ -183,7 +184,7 @@ pub trait LogLinear: Model {
         for ((x, gold), value) in examples.iter().zip(values) {
             let answer = self.negative_log_likelihood(weights, x, gold, workspace)?;
             (*value, quality) = (answer.0, quality.and(answer.1));
-            self.likelihood_gradient(x, workspace, &mut gradient.scaled(1.0));
+            self.likelihood_gradient(x, workspace, &mut gradient.scaled(self.importance(gold)));
         }
         Ok(quality)
     }

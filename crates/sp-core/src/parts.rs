@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Quality, Result, Sink, Weights};
+use crate::{Error, Mark, Quality, Result, Sink, Weights};
 
 /// An oracle call on so many parts outweighs handing it to another thread.
 const SLOW_PARTS: usize = 5000;
@@ -39,6 +39,35 @@ pub trait Structure {
         workspace: &mut Self::Workspace,
         y: &mut Self::Output,
     ) -> Result<Quality>;
+
+    /// The same among the outputs that have every required part and no wrong one. `scores` may be
+    /// changed.
+    ///
+    /// The default forbids the wrong parts. If the best output then lacks a required part, those get
+    /// a score that the others cannot make up for. That is right if no output has a part twice.
+    fn maximize_given(
+        &self,
+        marks: &[Mark],
+        scores: &mut [f64],
+        workspace: &mut Self::Workspace,
+        y: &mut Self::Output,
+    ) -> Result<Quality> {
+        let required = || (0..marks.len()).filter(|&part| marks[part] == Mark::Required);
+        let agrees = |y: &Self::Output| {
+            let mut found = 0;
+            self.parts(y, |part, _| found += usize::from(marks.get(part) == Some(&Mark::Required)));
+            found >= required().count()
+        };
+        Mark::forbid(marks, scores)?;
+        let quality = self.maximize(scores, workspace, y)?;
+        if agrees(y) {
+            return Ok(quality);
+        }
+        let spread: f64 = scores.iter().filter(|score| score.is_finite()).map(|s| s.abs()).sum();
+        required().for_each(|part| scores[part] += 2.0 * spread + 1.0);
+        let quality = self.maximize(scores, workspace, y)?;
+        if agrees(y) { Ok(quality) } else { Err(Error::Infeasible) }
+    }
 
     /// The parts whose scores may be perturbed at random. Leave out tied parts, and those whose
     /// scores the oracle needs in some order or sign.

@@ -1,5 +1,6 @@
 use sp_core::{Error, Example, Model, Progress, Result, Silent};
 
+use crate::options::positive;
 use crate::{Checkpoint, Workers};
 
 pub(crate) type HeldOut<'a> = &'a (dyn Fn(&[f64]) -> Result<f64> + Sync);
@@ -131,7 +132,8 @@ impl<'a, M: Model> Job<'a, M> {
 
     fn check_examples(&self) -> Result<()> {
         self.examples.iter().enumerate().try_for_each(|(number, (x, gold))| {
-            let checked = self.model.check_example(x, gold);
+            let checked = positive("its importance", self.model.importance(gold));
+            let checked = checked.and_then(|()| self.model.check_example(x, gold));
             checked.map_err(|error| Error::Invalid(format!("example {number}: {error}")))
         })
     }

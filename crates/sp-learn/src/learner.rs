@@ -3,7 +3,7 @@ use std::fmt;
 use sp_core::{LogLinear, MaxMargin, Result};
 
 use crate::options::{Options, Tolerance};
-use crate::{Crf, CrfSolver, Fit, Job, Perceptron, Perturbed, Run, Ssvm};
+use crate::{Crf, CrfSolver, Fit, Job, Perceptron, Perturbed, Run, Ssvm, Summary};
 
 /// Any of the learners, for code that chooses one at run time.
 #[derive(Debug, Clone, PartialEq)]
@@ -101,9 +101,30 @@ impl Learner {
         with_any!(self, learner => learner.options.lambda).filter(|_| self.has_lambda())
     }
 
+    /// The cap on passes, if it has been set.
+    pub fn max_passes(&self) -> Option<usize> {
+        with_any!(self, learner => learner.options.max_passes)
+    }
+
     /// The seed of the learner's random choices.
     pub fn seed(&self) -> u64 {
         with_any!(self, learner => learner.options.seed())
+    }
+
+    /// What to tell the user if this learner ran out of passes. The perceptron has no optimum to miss.
+    pub fn shortfall(&self, summary: &Summary) -> Option<String> {
+        if summary.converged || matches!(self, Self::Perceptron(_)) {
+            return None;
+        }
+        let distance = summary.lower_bound.filter(|_| summary.exact).map(|bound| {
+            let share = (summary.objective - bound) / summary.objective;
+            format!(", and its objective is within {:.1}% of the optimum", 100.0 * share)
+        });
+        let (passes, distance) = (summary.passes, distance.unwrap_or_default());
+        let noun = if passes == 1 { "pass" } else { "passes" };
+        Some(format!(
+            "training did not converge in {passes} {noun}{distance}; --max-passes allows more"
+        ))
     }
 
     /// The options beside λ that say what is minimised and how, for people to read.

@@ -37,6 +37,10 @@ pub(crate) struct Question<'a, M: Model> {
 }
 
 impl<M: Model> Question<'_, M> {
+    pub(crate) fn importance(&self) -> f64 {
+        self.model.importance(&self.example.1)
+    }
+
     /// The task's loss of `y`. One that is NaN or negative would pass for no mistake.
     fn loss(&self, y: &M::Output) -> Result<f64> {
         let loss = self.model.loss(&self.example.0, &self.example.1, y);

@@ -21,6 +21,11 @@ use crate::{Alone, Job, Workers};
 
 /// Fewer quick examples than this are not worth a thread.
 const LEAST_SHARE: usize = 8;
+/// The most shares of a pass whose sums do not depend on the number of threads.
+const FIXED_SHARES: usize = 64;
+/// To add up so many numbers costs little beside one call of a quick oracle, and of a slow one.
+const QUICK_SUM: usize = 256;
+const SLOW_SUM: usize = 16_384;
 /// Every solver holds at least so many vectors as long as the weights.
 const LEAST_COPIES: usize = 4;
 /// Long vectors are shared among threads in pieces of this length.
@@ -34,7 +39,10 @@ pub(crate) struct Oracles<'a> {
     pub slow: bool,
     /// Some gold leaves part of its output unknown.
     pub has_unknowns: bool,
-    /// The least surrogate loss that each of this worker's examples can have.
+    /// The importance of each of this worker's examples, as a multiple of the mean. Answers, floors
+    /// and means include it.
+    pub importances: Vec<f64>,
+    /// The least surrogate loss that each of them can have.
     pub floors: Vec<f64>,
     pub workers: &'a dyn Workers,
     /// Of all workers together, as are `mean_floor`, `slow` and `has_unknowns`.
@@ -43,9 +51,13 @@ pub(crate) struct Oracles<'a> {
     /// Those that only measure the objective are left out.
     pub calls: u64,
     pub seed: u64,
+    /// Of all workers' examples together, as the model gives it.
+    total_importance: f64,
     piecewise_linear: bool,
+    /// Into how many runs of examples a pass is cut.
+    shares: usize,
     threads: Vec<Box<dyn Oracle + 'a>>,
-    /// The gradients of all threads but the first.
+    /// The gradients of all shares but the first.
     partial_sums: Vec<Vec<f64>>,
     answers: Vec<Answer>,
     measured: Option<(Vec<f64>, Losses)>,
@@ -53,6 +65,19 @@ pub(crate) struct Oracles<'a> {
 
 pub(crate) fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
+}
+
+/// Each share of a pass has a gradient of its own. Where those are cheap to add up, their number
+/// depends on the job alone, so that any number of threads gives the same bits.
+fn count_shares(examples: usize, dim: usize, slow: bool) -> usize {
+    let most = if slow { examples } else { examples.div_ceil(LEAST_SHARE) }.max(1);
+    let affordable = examples.saturating_mul(if slow { SLOW_SUM } else { QUICK_SUM });
+    let fixed = most.min(FIXED_SHARES);
+    if fixed.saturating_mul(dim) <= affordable {
+        fixed
+    } else {
+        most.min(rayon::current_num_threads())
+    }
 }
 
 impl<'a> Oracles<'a> {
@@ -64,35 +89,47 @@ impl<'a> Oracles<'a> {
         let (Job { model, examples, .. }, workers) = (job, job.workers.unwrap_or(&Alone));
         job.check()?;
         check_memory(model.dim(), LEAST_COPIES * size_of::<f64>())?;
-        let floors = Vec::from_iter(examples.iter().map(|one| surrogate.floor(*model, one)));
-        let [all, slow, unknowns, floor] = workers.total([
+        let given = Vec::from_iter(examples.iter().map(|(_, gold)| model.importance(gold)));
+        let [all, slow, unknowns, total_importance] = workers.total([
             examples.len() as f64,
             examples.iter().filter(|(x, _)| model.is_slow(x)).count() as f64,
             examples.iter().filter(|(_, gold)| model.has_unknowns(gold)).count() as f64,
-            floors.iter().sum(),
+            given.iter().sum(),
         ])?;
         if all == 0.0 {
             return Err(Error::Invalid("there are no examples to train on".into()));
         }
+        let unit = all / total_importance;
+        if !unit.is_normal() {
+            return Err(Error::Invalid("the examples' importances overflow: rescale them".into()));
+        }
+        let importances = Vec::from_iter(given.iter().map(|importance| unit * importance));
+        let floor = |(one, importance): (&&_, &f64)| importance * surrogate.floor(*model, one);
+        let floors = Vec::from_iter(examples.iter().zip(&importances).map(floor));
+        let [floor] = workers.total([floors.iter().sum()])?;
         let (slow, has_unknowns) = (2.0 * slow > all, unknowns > 0.0);
-        let shares = if slow { examples.len() } else { examples.len().div_ceil(LEAST_SHARE) };
+        let shares = count_shares(examples.len(), model.dim(), slow);
         let golds = examples.iter().filter(|_| has_unknowns).map(|(_, gold)| gold.borrow());
         let completions = Completions::<M>::from_iter(golds.cloned().map(Mutex::new));
-        let thread =
-            |_| Box::new(ModelOracle::new(job, surrogate, completions.clone())) as Box<dyn Oracle>;
+        let thread = |_| {
+            Box::new(ModelOracle::new(job, surrogate, unit, completions.clone())) as Box<dyn Oracle>
+        };
         Ok(Self {
             dim: model.dim(),
             nonnegative: model.nonnegative(),
             slow,
             has_unknowns,
+            importances,
             floors,
             workers,
             all_examples: all as usize,
             mean_floor: floor / all,
             calls: 0,
             seed,
+            total_importance,
             piecewise_linear: S::PIECEWISE_LINEAR,
-            threads: (0..shares.clamp(1, rayon::current_num_threads())).map(thread).collect(),
+            shares,
+            threads: (0..shares.min(rayon::current_num_threads())).map(thread).collect(),
             partial_sums: Vec::new(),
             answers: Vec::new(),
             measured: None,
@@ -120,14 +157,11 @@ impl<'a> Oracles<'a> {
     }
 
     /// How many examples an online solver should ask about at once. More than one means that
-    /// answers are a little stale, which pays only if it keeps all cores busy.
+    /// answers are a little stale, which pays only for a slow oracle. It changes the result, so
+    /// the number of threads has no say in it.
     pub(crate) fn online_batch(&self) -> usize {
-        match self.threads.len() {
-            threads if self.slow && threads > 1 => {
-                (self.examples() / 8).clamp(threads, 4 * threads)
-            }
-            _ => 1,
-        }
+        let examples = self.examples();
+        if self.slow { (examples / 8).clamp(2, 8).max(examples / 64).min(64) } else { 1 }
     }
 
     /// How many examples to ask about at once when the weights stay fixed.

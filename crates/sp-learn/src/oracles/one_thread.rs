@@ -26,7 +26,8 @@ pub(crate) struct Answer {
 pub(super) trait Oracle: Send {
     fn ask(&mut self, weights: Weights, seed: u64, answer: &mut Answer) -> Result<()>;
 
-    /// Overwrites `values` with the examples' surrogate losses, and adds up their gradients.
+    /// Overwrites `values` with the examples' surrogate losses, and adds up their gradients, each
+    /// times the importance that the model gives it.
     fn sweep(
         &mut self,
         weights: Weights,
@@ -50,6 +51,8 @@ pub(super) trait Oracle: Send {
 pub(super) struct ModelOracle<'a, M: Model, S> {
     job: &'a Job<'a, M>,
     surrogate: S,
+    /// What makes the examples' mean importance 1.
+    unit: f64,
     scratch: Scratch<M>,
     accumulator: Option<Accumulator>,
     completions: Completions<M>,
@@ -60,9 +63,14 @@ pub(super) struct ModelOracle<'a, M: Model, S> {
 pub(super) type Completions<M> = Arc<[Mutex<<M as Model>::Output>]>;
 
 impl<'a, M: Model, S> ModelOracle<'a, M, S> {
-    pub(super) fn new(job: &'a Job<'a, M>, surrogate: S, completions: Completions<M>) -> Self {
+    pub(super) fn new(
+        job: &'a Job<'a, M>,
+        surrogate: S,
+        unit: f64,
+        completions: Completions<M>,
+    ) -> Self {
         let scratch = Scratch::default();
-        Self { job, surrogate, scratch, accumulator: None, completions, holds: false }
+        Self { job, surrogate, unit, scratch, accumulator: None, completions, holds: false }
     }
 }
 
@@ -80,14 +88,15 @@ fn question<'a, M: Model>(
 
 impl<M: Model, S: Surrogate<M>> Oracle for ModelOracle<'_, M, S> {
     fn ask(&mut self, weights: Weights, seed: u64, answer: &mut Answer) -> Result<()> {
-        let Self { job, surrogate, scratch, accumulator, completions, holds } = self;
+        let Self { job, surrogate, unit, scratch, accumulator, completions, holds } = self;
         let held = if *holds { &completions[..] } else { &[] };
         let accumulator = accumulator.get_or_insert_with(|| Accumulator::new(job.model.dim()));
         let question = question(job, weights, answer.example, seed, held)?;
-        answer.offset = surrogate.ask(&question, scratch)?.0;
+        let importance = *unit * question.importance();
+        answer.offset = importance * surrogate.ask(&question, scratch)?.0;
         answer.mistake = surrogate.is_mistake(&question, scratch)?;
         if answer.mistake {
-            surrogate.gradient(&question, scratch, &mut accumulator.scaled(-1.0));
+            surrogate.gradient(&question, scratch, &mut accumulator.scaled(-importance));
         }
         accumulator.move_into(&mut answer.direction);
         let finite = (answer.offset + answer.direction.squared_norm()).is_finite();
@@ -118,7 +127,8 @@ impl<M: Model, S: Surrogate<M>> Oracle for ModelOracle<'_, M, S> {
             let answer = surrogate.ask(&question, scratch)?;
             (*value, quality) = (answer.0, quality.and(answer.1));
             if S::PIECEWISE_LINEAR {
-                let mut both = DotAndSum { dot: weights.dot(), sum: gradient.as_deref_mut() };
+                let (sum, importance) = (gradient.as_deref_mut(), question.importance());
+                let mut both = DotAndSum { dot: weights.dot(), sum, importance };
                 surrogate.gradient(&question, scratch, &mut both);
                 *value += both.dot.value();
             }
@@ -127,12 +137,13 @@ impl<M: Model, S: Surrogate<M>> Oracle for ModelOracle<'_, M, S> {
     }
 
     fn complete(&mut self, weights: Weights, examples: Range<usize>) -> Result<Vec<SparseVector>> {
-        let Self { job, scratch, accumulator, completions, .. } = self;
+        let Self { job, unit, scratch, accumulator, completions, .. } = self;
         let accumulator = accumulator.get_or_insert_with(|| Accumulator::new(job.model.dim()));
         let renew = |place: usize| {
             let (example, mut change) = (job.examples[place], SparseVector::default());
             let question = Question { model: job.model, weights, example, seed: 0, held: None };
-            question.renew(&completions[place], scratch, accumulator)?;
+            let importance = *unit * question.importance();
+            question.renew(&completions[place], scratch, &mut accumulator.scaled(importance))?;
             accumulator.move_into(&mut change);
             Ok(change)
         };
@@ -146,7 +157,8 @@ impl<M: Model, S: Surrogate<M>> Oracle for ModelOracle<'_, M, S> {
     fn fingerprint(&mut self, sample: usize) -> Result<[f64; 2]> {
         let mut projection = Projection::default();
         let add = |(x, gold): &&Example<M>| {
-            self.job.model.joint_feature(x, gold.borrow(), &mut projection);
+            let importance = self.job.model.importance(gold);
+            self.job.model.joint_feature(x, gold.borrow(), &mut projection.scaled(importance));
         };
         self.job.examples.iter().for_each(add);
         let (model, zero) = (self.job.model, vec![0.0; self.job.model.dim()]);
@@ -162,17 +174,19 @@ impl<M: Model, S: Surrogate<M>> Oracle for ModelOracle<'_, M, S> {
 struct DotAndSum<'a> {
     dot: Dot<'a>,
     sum: Option<&'a mut [f64]>,
+    /// It scales the sum alone.
+    importance: f64,
 }
 
 impl Sink for DotAndSum<'_> {
     #[inline]
     fn add(&mut self, feature: usize, value: f64) {
         self.dot.add(feature, value);
-        self.sum.iter_mut().for_each(|sum| sum.add(feature, value));
+        self.sum.iter_mut().for_each(|sum| sum.add(feature, self.importance * value));
     }
 
     fn add_row<T: Copy + Into<f64>>(&mut self, first: usize, scale: f64, row: &[T]) {
         self.dot.add_row(first, scale, row);
-        self.sum.iter_mut().for_each(|sum| sum.add_row(first, scale, row));
+        self.sum.iter_mut().for_each(|sum| sum.add_row(first, self.importance * scale, row));
     }
 }

@@ -1,11 +1,13 @@
-//! Passes over all examples at fixed weights. Each thread's share is fixed and sums run in order, so
-//! runs repeat.
+//! Passes over all examples at fixed weights. The shares are fixed and sums run in order, so runs
+//! repeat.
 
 use std::ops::Range;
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 use sp_core::{Error, Quality, Result, Weights, kernels};
 
+use super::one_thread::Oracle;
 use super::{CHUNK, Oracles};
 use crate::sparse::SparseVector;
 
@@ -15,7 +17,7 @@ const LEAST_SLACK: f64 = 1e-3;
 /// The surrogate losses at some weights.
 #[derive(Clone)]
 pub(crate) struct Losses {
-    /// Of this worker's examples. The other fields cover all.
+    /// Of this worker's examples, whatever their importance. The other fields cover all.
     pub values: Vec<f64>,
     pub mean: f64,
     pub exact: bool,
@@ -23,23 +25,39 @@ pub(crate) struct Losses {
     pub violators: usize,
 }
 
-/// The examples of one thread.
-fn share(thread: usize, threads: usize, examples: usize) -> Range<usize> {
-    thread * examples / threads..(thread + 1) * examples / threads
-}
-
-/// With several errors, rayon's own `collect` would return any of them.
-fn in_order<T: Send>(results: impl ParallelIterator<Item = Result<T>>) -> Result<Vec<T>> {
-    results.collect::<Vec<_>>().into_iter().collect()
-}
-
 impl Oracles<'_> {
+    /// Runs `work` on each share of the examples, with its item of `extras`. Any idle thread takes
+    /// the next one. The results come in order, and an error is that of the first share that fails.
+    fn each_share<E: Send, T: Send>(
+        &mut self,
+        extras: impl Iterator<Item = E> + Send,
+        work: impl Fn(&mut dyn Oracle, Range<usize>, E) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let (examples, shares) = (self.examples(), self.shares);
+        let waiting = Mutex::new((0..shares).zip(extras));
+        let next = || waiting.lock().expect("`next` does not panic").next();
+        let done = self.threads.par_iter_mut().flat_map_iter(|oracle| {
+            let results = std::iter::from_fn(next).map(|(share, extra)| {
+                let own = share * examples / shares..(share + 1) * examples / shares;
+                (share, work(oracle.as_mut(), own, extra))
+            });
+            Vec::from_iter(results)
+        });
+        let mut done: Vec<_> = done.collect();
+        done.sort_unstable_by_key(|(share, _)| *share);
+        done.into_iter().map(|(_, result)| result).collect()
+    }
+
+    fn weighted_sum(&self, values: &[f64]) -> f64 {
+        values.iter().zip(&self.importances).map(|(value, importance)| importance * value).sum()
+    }
+
     /// Overwrites `gradient` with the mean of all gradients, and returns the mean loss. It may be
     /// infinite or NaN.
     pub(crate) fn gradient(&mut self, weights: &[f64], gradient: &mut [f64]) -> Result<f64> {
-        let (examples, dim) = (self.all_examples, self.dim);
+        let (scale, dim) = (1.0 / self.total_importance, self.dim);
         let mut partial_sums = std::mem::take(&mut self.partial_sums);
-        partial_sums.resize_with(self.threads.len() - 1, || vec![0.0; dim]);
+        partial_sums.resize_with(self.shares - 1, || vec![0.0; dim]);
         let sums = partial_sums.iter_mut().map(Vec::as_mut_slice);
         let (values, _) =
             self.sweep(weights, [&mut *gradient].into_iter().chain(sums).map(Some))?;
@@ -47,12 +65,12 @@ impl Oracles<'_> {
             for sum in &partial_sums {
                 kernels::axpy(gradient, 1.0, &sum[chunk * CHUNK..][..gradient.len()]);
             }
-            gradient.iter_mut().for_each(|value| *value *= 1.0 / examples as f64);
+            gradient.iter_mut().for_each(|value| *value *= scale);
         });
         self.partial_sums = partial_sums;
         self.calls += values.len() as u64;
         self.workers.sum(gradient)?;
-        Ok(self.workers.total([values.iter().sum()])?[0] / examples as f64)
+        Ok(self.workers.total([self.weighted_sum(&values)])?[0] / self.all_examples as f64)
     }
 
     /// The losses at `weights`. Asking twice in a row costs once.
@@ -62,13 +80,18 @@ impl Oracles<'_> {
         }
         let (mut values, exact) = self.sweep(weights, std::iter::repeat_with(|| None))?;
         let (unclamped, mut violators) = (values.iter().sum(), 0.0);
-        for (loss, &floor) in values.iter_mut().zip(&self.floors) {
+        let floors = self.floors.iter().zip(&self.importances).map(|(floor, by)| floor / by);
+        for (loss, floor) in values.iter_mut().zip(floors) {
             // An inexact oracle may do worse than the gold output itself.
             *loss = loss.max(floor);
             violators += f64::from(*loss - floor > LEAST_SLACK);
         }
-        let [unclamped, sum, inexact, violators] =
-            self.workers.total([unclamped, values.iter().sum(), f64::from(!exact), violators])?;
+        let [unclamped, sum, inexact, violators] = self.workers.total([
+            unclamped,
+            self.weighted_sum(&values),
+            f64::from(!exact),
+            violators,
+        ])?;
         if !unclamped.is_finite() {
             return Err(Error::Diverged);
         }
@@ -82,24 +105,22 @@ impl Oracles<'_> {
     fn sweep<'g>(
         &mut self,
         weights: &[f64],
-        gradients: impl Iterator<Item = Option<&'g mut [f64]>>,
+        gradients: impl Iterator<Item = Option<&'g mut [f64]>> + Send,
     ) -> Result<(Vec<f64>, bool)> {
-        let (examples, threads) = (self.examples(), self.threads.len());
-        let share = |thread| share(thread, threads, examples);
+        let examples = self.examples();
         // A model's own pass cannot be interrupted, so slow examples go to it one by one.
         let step = if self.slow && !self.piecewise_linear { 1 } else { examples.max(1) };
-        let work = Vec::from_iter(self.threads.iter_mut().zip(gradients).enumerate());
-        let results = work.into_par_iter().map(|(thread, (oracle, mut gradient))| {
+        let results = self.each_share(gradients, |oracle, share, mut gradient| {
             gradient.iter_mut().for_each(|gradient| gradient.fill(0.0));
-            let (mut values, mut exact) = (vec![0.0; share(thread).len()], true);
-            for (first, values) in share(thread).step_by(step).zip(values.chunks_mut(step)) {
+            let (mut values, mut exact) = (vec![0.0; share.len()], true);
+            for (first, values) in share.step_by(step).zip(values.chunks_mut(step)) {
                 let (examples, gradient) = (first..first + values.len(), gradient.as_deref_mut());
                 exact &= oracle.sweep(Weights::new(weights), examples, values, gradient)?
                     == Quality::Exact;
             }
             Ok((values, exact))
         });
-        let shares = match in_order(results) {
+        let shares = match results {
             // A line search steps back from an overflow, and the other workers must do so too.
             Err(Error::NonFinite { .. }) if self.workers.count() > 1 => {
                 return Ok((vec![f64::INFINITY; examples], false));
@@ -113,12 +134,10 @@ impl Oracles<'_> {
     /// Completes all unknowns at `weights`. Returns by how much each gold's features changed or,
     /// with several workers, the mean of that.
     pub(crate) fn complete(&mut self, weights: &[f64]) -> Result<Vec<SparseVector>> {
-        let (examples, threads) = (self.examples(), self.threads.len());
-        let shares = self.threads.par_iter_mut().enumerate().map(|(thread, oracle)| {
-            oracle.complete(Weights::new(weights), share(thread, threads, examples))
-        });
-        let changes = in_order(shares)?;
-        self.calls += examples as u64;
+        let changes = self.each_share(std::iter::repeat(()), |oracle, share, ()| {
+            oracle.complete(Weights::new(weights), share)
+        })?;
+        self.calls += self.examples() as u64;
         let changes = changes.into_iter().flatten();
         if self.workers.count() == 1 {
             return Ok(changes.collect());

@@ -2,6 +2,7 @@
 
 mod check;
 mod crf;
+mod importance;
 mod latent;
 mod perceptron;
 mod reference;

@@ -66,9 +66,12 @@ pub struct Listed {
     pub nonnegative: Range<usize>,
     pub quality: Quality,
     pub slow: bool,
+    /// How many times an example counts, by its gold.
+    pub importance: fn(usize) -> f64,
 }
 
-pub const FREE: Listed = Listed { nonnegative: 0..0, quality: Quality::Exact, slow: false };
+pub const FREE: Listed =
+    Listed { nonnegative: 0..0, quality: Quality::Exact, slow: false, importance: |_| 1.0 };
 pub const SIGNED: Listed = Listed { nonnegative: 1..DIM, ..FREE };
 
 pub fn score(weights: &[f64], candidate: &Candidate) -> f64 {
@@ -96,6 +99,10 @@ impl Model for Listed {
 
     fn is_slow(&self, _: &Self::Input) -> bool {
         self.slow
+    }
+
+    fn importance(&self, gold: &usize) -> f64 {
+        (self.importance)(*gold)
     }
 
     fn joint_feature(&self, x: &Self::Input, y: &usize, out: &mut impl Sink) {

@@ -213,13 +213,16 @@ fn a_trace_has_every_objective_and_changes_no_weight() {
 }
 
 #[test]
-fn runs_on_several_threads_repeat() {
-    let (examples, model) = (toy::noisy(), Listed { slow: true, ..FREE });
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
-    for (learner, _) in learners() {
-        let weights =
-            || pool.install(|| learner.run(&Job::new(&model, &examples)).unwrap().weights);
-        assert_eq!(weights(), weights(), "{learner:?}");
+fn any_number_of_threads_gives_the_same_weights() {
+    let examples = toy::noisy();
+    let pools = [1, 2, 5].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads));
+    let pools = pools.map(|pool| pool.build().unwrap());
+    for model in [FREE, Listed { slow: true, ..FREE }] {
+        for (learner, _) in learners() {
+            let fit = || learner.run(&Job::new(&model, &examples)).unwrap().weights;
+            let [one, two, five] = pools.each_ref().map(|pool| pool.install(fit));
+            assert!(one == two && one == five, "{learner:?}");
+        }
     }
 }
 

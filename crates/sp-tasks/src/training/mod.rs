@@ -15,6 +15,7 @@ use sp_learn::{Crf, Learner, Perceptron, Perturbed, Ssvm, Workers};
 pub(crate) use self::journal::Journal;
 pub(crate) use self::record::Record;
 pub(crate) use self::shard::{Shard, Share, concatenate};
+use self::tune::StopOnly;
 
 /// The learner of a task, and who watches it. Any learner converts into one.
 ///
@@ -217,7 +218,31 @@ impl<'a> Training<'a> {
             job = job.resume(checkpoint);
         }
         let fit = learner.run(&job).map_err(|error| journal.explain(error))?;
+        if !self.stops_on_purpose(plan, learner) {
+            learner.shortfall(&fit.summary).inspect(|text| self.progress.warn(text));
+        }
         let held_out = if dev.is_empty() { held_out } else { Some(dev_error(&fit.weights)?) };
         Ok(Trained { weights: fit.weights, record: Record::new(learner, held_out, fit.summary) })
+    }
+
+    /// Whether early stopping or the task's own cap on passes may end training before its optimum.
+    fn stops_on_purpose<M: Model>(&self, plan: &Plan<M>, learner: &Learner) -> bool {
+        let cap = learner.max_passes();
+        let is_tasks =
+            |default: &Learner| learner.or(default).is_some() && default.max_passes() == cap;
+        self.patience.is_some() || (cap.is_some() && plan.learners.iter().any(is_tasks))
+    }
+
+    /// Trains a helper model on all workers, unseen and without a checkpoint.
+    pub(crate) fn fit_aside<M: LogLinear>(
+        &self,
+        crf: &Crf,
+        model: &M,
+        examples: &[Example<M>],
+        start: &[f64],
+    ) -> Result<Vec<f64>> {
+        let progress = StopOnly(self.progress);
+        let job = self.job(model, examples.iter().collect()).progress(&progress).warm_start(start);
+        Ok(crf.run(&job)?.weights)
     }
 }

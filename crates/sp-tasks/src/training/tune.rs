@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 
 use rayon::prelude::*;
-use sp_core::{Example, LogLinear, MaxMargin, Model, Progress, Weights};
+use sp_core::{Example, LogLinear, MaxMargin, Model, Progress, Sink, Weights};
 use sp_io::Result;
 use sp_learn::{Job, Learner, folds};
 
@@ -17,7 +17,7 @@ const ENOUGH_SLOW_HELD_OUT: usize = 20;
 const PATIENCE: usize = 2;
 
 /// Trials run side by side, so their passes are not shown.
-struct StopOnly<'a>(&'a dyn Progress);
+pub(super) struct StopOnly<'a>(pub &'a dyn Progress);
 
 impl Progress for StopOnly<'_> {
     fn should_stop(&self) -> bool {
@@ -68,7 +68,8 @@ fn fingerprint<M: Model>(plan: &Plan<M>, rank: usize) -> f64 {
     for (x, gold) in
         plan.examples.iter().chain(plan.dev.filter(|_| rank == 0).into_iter().flatten())
     {
-        plan.model.joint_feature(x, gold.borrow(), &mut projection);
+        let importance = plan.model.importance(gold);
+        plan.model.joint_feature(x, gold.borrow(), &mut projection.scaled(importance));
     }
     projection.value()
 }
