@@ -1,5 +1,6 @@
 //! Users' own graphs, matchings and networks. Each comes as a dict, with its answer if it has one.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use pyo3::IntoPyObjectExt;
@@ -7,10 +8,11 @@ use pyo3::prelude::*;
 use rayon::prelude::*;
 use sp_tasks::custom::{
     Decoding, Edges, Examples, Flow, Graph, Match, Neighbours, Predictor, PredictorBuilder, Task,
+    UnknownRows,
 };
 
 use crate::error::Result;
-use crate::job::{Runner, warn};
+use crate::job::Runner;
 use crate::matrix::{Matrix, each};
 use crate::model::{Model, Trained};
 use crate::options::{Options, choose};
@@ -44,7 +46,14 @@ struct MatchParts<'py> {
     columns: usize,
     edges: Option<Pairs>,
     features: Matrix<'py>,
-    answer: Option<Pairs>,
+    answer: Option<(Pairs, Option<Unknown>)>,
+}
+
+#[derive(FromPyObject)]
+enum Unknown {
+    /// Whether all rows without a link are.
+    Unlinked(bool),
+    Rows(Vec<usize>),
 }
 
 #[derive(FromPyObject)]
@@ -83,7 +92,14 @@ fn matching(item: Bound<PyAny>) -> Result<Match> {
         Some(edges) => Match::new(rows, columns, edges, features.features()?),
         None => Match::complete(rows, columns, features.features()?),
     }?;
-    Ok(answer.into_iter().try_fold(problem, Match::with_links)?)
+    let Some((links, unknown)) = answer else { return Ok(problem) };
+    let unknown = match unknown {
+        None => return Ok(problem.with_links(links)?),
+        Some(Unknown::Unlinked(true)) => UnknownRows::Unlinked,
+        Some(Unknown::Unlinked(false)) => UnknownRows::Only(Vec::new()),
+        Some(Unknown::Rows(rows)) => UnknownRows::Only(rows),
+    };
+    Ok(problem.with_partial_links(links, unknown)?)
 }
 
 fn flow(item: Bound<PyAny>) -> Result<Flow> {
@@ -112,10 +128,12 @@ pub fn fit_graph(
     py: Python,
     graphs: Items,
     edges: &str,
+    keep_labels: bool,
     scale: bool,
     options: Options,
 ) -> Result<Model> {
-    let builder = Predictor::builder().edges(choose("edges", edges, &EDGES)?);
+    let builder =
+        Predictor::builder().edges(choose("edges", edges, &EDGES)?).keep_labels(keep_labels);
     fit(py, builder, each(py, graphs, graph)?, scale, &options)
 }
 
@@ -137,18 +155,35 @@ pub fn fit_links(
     fit(py, builder, each(py, problems, flow)?, scale, &options)
 }
 
-fn warn_of_doubts<T: Task>(py: Python, predictor: &Predictor<T>, problems: &[T]) -> PyResult<()> {
-    let mut doubts = problems.iter().filter_map(|problem| predictor.doubt(problem));
-    doubts.next().map_or(Ok(()), |doubt| warn(py, &doubt))
+/// How a model is asked.
+#[derive(FromPyObject, Clone, Copy)]
+#[pyo3(from_item_all)]
+pub struct Asking {
+    runner: Runner,
+    allow_new_features: bool,
+    fixed: bool,
+}
+
+impl Asking {
+    fn of<T: Task + Clone>(self, predictor: &Predictor<T>) -> Cow<'_, Predictor<T>> {
+        match self.allow_new_features {
+            true => Cow::Owned(predictor.clone().allow_new_features(true)),
+            false => Cow::Borrowed(predictor),
+        }
+    }
+
+    fn decoding(self) -> Decoding {
+        Decoding::default().fixed(self.fixed)
+    }
 }
 
 /// Calls `$work` with the model's predictor, and the items as its kind of problem.
 macro_rules! for_its_task {
-    ($work:ident($py:ident, $model:ident, $items:ident, $runner:ident)) => {
+    ($work:ident($py:ident, $model:ident, $items:ident, $ask:ident)) => {
         match &$model.0 {
-            Trained::Match(own) => $work($py, own, each($py, $items, matching)?, $runner),
-            Trained::Flow(own) => $work($py, own, each($py, $items, flow)?, $runner),
-            _ => $work($py, $model.of_graphs()?, each($py, $items, graph)?, $runner),
+            Trained::Match(own) => $work($py, &$ask.of(own), each($py, $items, matching)?, $ask),
+            Trained::Flow(own) => $work($py, &$ask.of(own), each($py, $items, flow)?, $ask),
+            _ => $work($py, &$ask.of($model.of_graphs()?), each($py, $items, graph)?, $ask),
         }
     };
 }
@@ -158,19 +193,19 @@ pub fn predict_custom(
     py: Python,
     model: &Model,
     problems: Items,
-    runner: Runner,
+    asking: Asking,
 ) -> Result<Py<PyAny>> {
     fn predict<'py, T: Task<Answer: IntoPyObject<'py> + Send>>(
         py: Python<'py>,
         predictor: &Predictor<T>,
         problems: Vec<T>,
-        runner: Runner,
+        asking: Asking,
     ) -> Result<Py<PyAny>> {
-        warn_of_doubts(py, predictor, &problems)?;
-        let answers = runner.map(py, &problems, STRETCH, |some| predictor.predict_all(some))?;
-        Ok(answers.into_py_any(py)?)
+        let one = |problem: &T| Ok(predictor.decode(problem, asking.decoding())?.answer);
+        let some = |some: &[T]| some.par_iter().map(one).collect::<Vec<_>>().into_iter().collect();
+        Ok(asking.runner.map(py, &problems, STRETCH, some)?.into_py_any(py)?)
     }
-    for_its_task!(predict(py, model, problems, runner))
+    for_its_task!(predict(py, model, problems, asking))
 }
 
 /// Node by node, of each label.
@@ -179,13 +214,13 @@ pub fn probabilities_graph(
     py: Python,
     model: &Model,
     graphs: Items,
-    runner: Runner,
+    asking: Asking,
 ) -> Result<Vec<Vec<f64>>> {
-    let (predictor, decoding) = (model.of_graphs()?, Decoding::default().probabilities(true));
+    let (predictor, decoding) =
+        (asking.of(model.of_graphs()?), asking.decoding().probabilities(true));
     let one = |graph: &Graph| Ok(predictor.decode(graph, decoding)?.probabilities);
     let graphs = each(py, graphs, graph)?;
-    warn_of_doubts(py, predictor, &graphs)?;
-    runner.map(py, &graphs, STRETCH, |some| some.par_iter().map(one).collect())
+    asking.runner.map(py, &graphs, STRETCH, |some| some.par_iter().map(one).collect())
 }
 
 #[pyfunction]
@@ -193,18 +228,17 @@ pub fn score_custom(
     py: Python,
     model: &Model,
     problems: Items,
-    runner: Runner,
+    asking: Asking,
 ) -> Result<HashMap<&'static str, f64>> {
     fn score<T: Task>(
         py: Python,
         predictor: &Predictor<T>,
         problems: Vec<T>,
-        runner: Runner,
+        asking: Asking,
     ) -> Result<HashMap<&'static str, f64>> {
-        warn_of_doubts(py, predictor, &problems)?;
-        runner.run(py, |_| {
+        asking.runner.run(py, |_| {
             Ok(predictor.score(&Examples::new(problems))?.figures().into_iter().collect())
         })
     }
-    for_its_task!(score(py, model, problems, runner))
+    for_its_task!(score(py, model, problems, asking))
 }

@@ -33,6 +33,9 @@ pub struct MatchAsks {
     /// Add each edge's probability; needs a model trained with --learner crf
     #[arg(long)]
     probabilities: bool,
+    /// Keep the input's links, and choose those of its other rows, or of its `unknown_rows`
+    #[arg(long)]
+    fixed: bool,
 }
 
 impl Kind for MatchOptions {
@@ -46,7 +49,7 @@ impl Kind for MatchOptions {
 
 impl From<MatchAsks> for Decoding {
     fn from(asks: MatchAsks) -> Self {
-        Self::default().probabilities(asks.probabilities)
+        Self::default().probabilities(asks.probabilities).fixed(asks.fixed)
     }
 }
 
@@ -80,6 +83,9 @@ pub struct GraphOptions {
     /// What an edge feature says about the labels at its ends
     #[arg(long, value_name = "KIND", default_value = "directed", ignore_case = true)]
     edges: EdgeKind,
+    /// Take every label as a class, even `?` and those that differ only in letter case
+    #[arg(long)]
+    keep_labels: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -108,7 +114,7 @@ impl Kind for GraphOptions {
     const CHOOSES_ORACLE: bool = true;
 
     fn apply<'a>(&self, builder: PredictorBuilder<'a, Graph>) -> PredictorBuilder<'a, Graph> {
-        builder.edges(match self.edges {
+        builder.keep_labels(self.keep_labels).edges(match self.edges {
             EdgeKind::Directed => Edges::Directed,
             EdgeKind::Symmetric => Edges::Symmetric,
             EdgeKind::Attractive => Edges::Attractive,

@@ -19,6 +19,9 @@ pub struct Predict<K: Kind> {
     /// Add the answer's score, the oracle that found it, and whether it is surely the best
     #[arg(long)]
     explain: bool,
+    /// Ignore features that training never saw, even where they seem to replace known ones
+    #[arg(long)]
+    allow_new_features: bool,
     #[command(flatten)]
     text: TextOptions,
     #[command(flatten)]
@@ -27,9 +30,10 @@ pub struct Predict<K: Kind> {
 
 impl<K: Kind> Verb for Predict<K> {
     fn run(self) -> Result<(), Failure> {
-        let Self { file, asks, explain, text, options } = self;
+        let Self { file, asks, explain, allow_new_features, text, options } = self;
         let (mut out, decoding): (_, Decoding) = (options.prepare([&file])?, asks.into());
-        let predictor = Predictor::<K::Task>::load(&options.model)?;
+        let predictor =
+            Predictor::<K::Task>::load(&options.model)?.allow_new_features(allow_new_features);
         let input = Input::from(&file).encoding(text.encoding);
         let bar = options.progress(input.is_stream());
         let oracles =

@@ -28,6 +28,9 @@ pub struct Train<K: Kind> {
     /// Held-out problems, on which lambda is chosen and training stops early
     #[arg(long, value_name = "FILE")]
     dev: Option<PathBuf>,
+    /// Ignore features of --dev that training never saw, even where they seem to replace known ones
+    #[arg(long)]
+    allow_new_features: bool,
     #[command(flatten)]
     text: TextOptions,
     #[command(flatten)]
@@ -45,6 +48,7 @@ impl<K: Kind> Verb for Train<K> {
             .map(|dev| read_examples(input(dev), session.progress()))
             .transpose()?;
         let builder = Predictor::builder().scale(!self.no_scaling).bias(!self.no_bias);
+        let builder = builder.allow_new_features(self.allow_new_features);
         let builder = set(self.own.apply(builder), dev.as_ref(), |builder, dev| builder.dev(dev));
         let predictor = builder.fit(&examples, session.training())?;
         let review = || {

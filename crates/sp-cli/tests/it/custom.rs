@@ -83,7 +83,7 @@ fn a_graph_names_its_oracle_and_keeps_ids_and_numeric_labels() {
         "inspect m --top 0",
         "graph predict file --model m --fixed --out predicted",
         "graph eval file predicted",
-        "graph predict new --model m",
+        "graph predict new --model m --allow-new-features",
     ];
     let shown = commands.map(|command| {
         let (out, err) = sp.run(0, command);
@@ -152,6 +152,9 @@ fn slips_in_a_matching() {
         ("\"features\"", "\"Feature\""),
         ("\"links\"", "\"_links\""),
         ("\"links\"", "\"loss_weights\": [1, -1], \"links\""),
+        ("\"links\"", "\"unknown_rows\": [0], \"links\""),
+        ("\"links\"", "\"unknown_rows\": [2], \"links\""),
+        ("\"links\"", "\"unknown_rows\": \"all\", \"links\""),
         ("\"links\"", "'links'"),
         ("]]}", "]],"),
         (Match::SAMPLE, "[]"),
@@ -217,16 +220,46 @@ fn slips_between_files() {
 }
 
 #[test]
-fn likely_slips_get_a_warning_and_an_id_keeps_its_digits() {
+fn likely_slips_are_refused_with_a_way_through_and_an_id_keeps_its_digits() {
     let sp = Sandbox::new();
     let line = r#"{"id": 123456789012345678901234567890, "nodes": [[1],[2],[3]], "edges": [[0,1]], "edge_features": [{"w": 1}], "labels": ["sky", "sea", "Sky"]}"#;
     sp.write("file", line).write("other", line.replace("\"w\"", "\"W\""));
-    sp.write("numbers", r#"{"labels": [0, 1, 2]}"#);
-    let commands = [
-        "graph train file --model m",
-        "graph predict other --model m --out predicted",
-        "graph eval numbers file",
+    sp.write("asked", line.replace("Sky", "?")).ok("graph train asked --model m --keep-labels");
+    sp.ok("graph train file --model m --keep-labels");
+    let answers = [
+        ("from0", "0, 1, 2"),
+        ("from1", "1, 2, 3"),
+        ("small", r#""sky", "sea", "sea""#),
+        ("capital", r#""Sky", "sea", "sea""#),
     ];
-    assert_snapshot!(commands.map(|command| sp.run(0, command).1).concat());
+    for (name, labels) in answers {
+        sp.write(name, format!(r#"{{"labels": [{labels}]}}"#));
+    }
+    let commands = [
+        "graph train file --model new",
+        "graph train asked --model new",
+        "graph train file --model new --keep-labels --dev other",
+        "graph predict other --model m",
+        "graph eval small file",
+        "graph eval small from0",
+        "graph eval from1 from0",
+        "graph eval small capital",
+    ];
+    assert_snapshot!(commands.map(|command| sp.error(command)).concat());
+    sp.ok("graph predict other --model m --allow-new-features --out predicted");
     assert!(sp.read("predicted").unwrap().starts_with(br#"{"id":123456789012345678901234567890,"#));
+}
+
+#[test]
+fn new_words_beside_the_features_that_every_problem_had_are_no_slip() {
+    let sp = Sandbox::new();
+    let line = |town: &str, size: &str| {
+        let node = |value| format!(r#"{{"town={town}": 1, "{size}": {value}}}"#);
+        format!(r#"{{"nodes": [{}, {}], "edges": [], "labels": [1, 2]}}"#, node(1), node(2)) + "\n"
+    };
+    sp.write("file", ["Oslo", "Oslo", "Bodø"].map(|town| line(town, "size")).concat());
+    sp.write("new", line("Alta", "size")).write("renamed", line("Oslo", "Size"));
+    sp.ok("graph train file --model m");
+    assert_eq!(sp.ok("graph predict new --model m"), "{\"labels\":[1,2]}\n");
+    assert!(sp.error("graph predict renamed --model m").contains("and always had `size`"));
 }

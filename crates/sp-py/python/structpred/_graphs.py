@@ -9,18 +9,19 @@ import pandas as pd
 
 from structpred import _arrays, _native
 from structpred._arrays import Array, Data, Floats
-from structpred._base import OwnFeatures, Path
+from structpred._parts import Parts
 
 _BLANK = dict.fromkeys(["edges", "grid", "edge_features", "answer"])
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class _Nodes(OwnFeatures):
+class _Nodes(Parts):
     """A label of None or NaN is not known."""
 
     _task = "graph"
 
     edges: Literal["directed", "symmetric", "attractive"] = "directed"
+    keep_labels: bool = False
 
     def _labelled(self, inputs: list[Any], y: Iterable[Data]) -> tuple[list[Any], set[Any]]:
         graphs: list[Any] = []
@@ -46,37 +47,44 @@ class _Nodes(OwnFeatures):
     def fit(self, X: Iterable[Data], y: Iterable[Data]) -> Self:
         """Train on inputs, each with a label for each of its nodes."""
         graphs, seen = self._labelled(self._problems(X, is_training=True), y)
-        return self._keep(_native.fit_graph(graphs, self.edges, self.scale, self._options()), seen)
+        model = _native.fit_graph(graphs, self.edges, self.keep_labels, self.scale, self._options())
+        return self._keep(model, seen)
 
     @property
     def classes_(self) -> Array:
         """The labels, sorted."""
         return self._classes()[0]
 
-    def predict(self, X: Iterable[Data]) -> list[Array]:
-        """The best labels of each input."""
-        graphs, kind = self._problems(X), self.classes_.dtype
+    def _asked(self, X: Iterable[Data], fixed: Iterable[Data] | None) -> list[Any]:
+        graphs = self._problems(X)
+        return graphs if fixed is None else self._labelled(graphs, fixed)[0]
+
+    def predict(self, X: Iterable[Data], fixed: Iterable[Data] | None = None) -> list[Array]:
+        """The best labels of each input. `fixed` has labels to keep, and None for those to choose."""
+        graphs, kind = self._asked(X, fixed), self.classes_.dtype
+        answers = _native.predict_custom(self._model, graphs, self._asking(fixed=fixed is not None))
         return [
             np.array([self._labels[name] for name in names], dtype=kind).reshape(_shape(parts))
-            for parts, names in zip(
-                graphs, _native.predict_custom(self._model, graphs, self._runner), strict=True
-            )
+            for parts, names in zip(graphs, answers, strict=True)
         ]
 
-    def predict_marginals(self, X: Iterable[Data]) -> list[Floats]:
+    def predict_marginals(
+        self, X: Iterable[Data], fixed: Iterable[Data] | None = None
+    ) -> list[Floats]:
         """Each node's probability of each of `classes_`. It needs `learner="crf"`."""
-        graphs, order = self._problems(X), self._classes()[1]
+        graphs, order = self._asked(X, fixed), self._classes()[1]
+        asking = self._asking(fixed=fixed is not None)
         return [
             np.reshape(chances, (*_shape(parts), len(order)))[..., order]
             for parts, chances in zip(
-                graphs, _native.probabilities_graph(self._model, graphs, self._runner), strict=True
+                graphs, _native.probabilities_graph(self._model, graphs, asking), strict=True
             )
         ]
 
     def score(self, X: Iterable[Data], y: Iterable[Data]) -> float:
         """The share of nodes that get their right label."""
         graphs, _ = self._labelled(self._problems(X), y)
-        return _native.score_custom(self._model, graphs, self._runner)["accuracy"]
+        return _native.score_custom(self._model, graphs, self._asking())["accuracy"]
 
 
 def _shape(parts: dict[str, Any]) -> tuple[int, ...]:
@@ -109,15 +117,10 @@ class GraphModel(_Nodes):
 class GridModel(_Nodes):
     """An input has the shape (height, width, features), and its labels (height, width)."""
 
+    _needed_options = ("neighborhood",)
+
     edges: Literal["directed", "symmetric", "attractive"] = "symmetric"
     neighborhood: Literal[4, 8] = 4
-
-    @classmethod
-    def load(cls, path: Path, **options: Any) -> Self:
-        """The file is any graph's model, so the `neighborhood` of training must be given."""
-        if "neighborhood" not in options:
-            raise TypeError("a model file does not hold the grid: pass neighborhood=4 or 8")
-        return super().load(path, **options)
 
     def _parts(self, x: Data) -> dict[str, Any]:
         if self.neighborhood not in (4, 8):

@@ -8,7 +8,7 @@ import numpy as np
 
 from structpred import _arrays, _native
 from structpred._arrays import Data, Indices
-from structpred._base import OwnFeatures
+from structpred._parts import Parts
 
 
 def capacities(data: Data) -> list[int | None]:
@@ -26,7 +26,7 @@ def _keyed(x: Mapping[str, Any], needed: set[str], optional: set[str]) -> dict[s
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class _Links(OwnFeatures):
+class _Links(Parts):
     missed_price: float = 1.0
 
     def _answer(self, y: Data) -> object:
@@ -45,7 +45,7 @@ class _Links(OwnFeatures):
     def score(self, X: Iterable[Data], y: Iterable[Data]) -> float:
         """The F1 of the links, or of the units of flow."""
         problems = self._answered(self._problems(X), y)
-        return _native.score_custom(self._model, problems, self._runner)["f1"]
+        return _native.score_custom(self._model, problems, self._asking())["f1"]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -53,7 +53,8 @@ class MatchModel(_Links):
     """Links rows to columns, each at most once. An answer is a list of (row, column).
 
     A problem is an array of the shape (rows, columns, features) or, where only some pairs may be
-    linked, a dict of `rows`, `columns`, `edges` and `features`.
+    linked, a dict of `rows`, `columns`, `edges` and `features`. An answer of which some rows are
+    not known is a dict of `links` and `unknown_rows`: a list, or True for all without a link.
     """
 
     _task = "match"
@@ -75,11 +76,21 @@ class MatchModel(_Links):
         )
 
     def _answer(self, y: Data) -> object:
-        return _arrays.tuples(y, "links")
+        if not isinstance(y, Mapping):
+            return _arrays.tuples(y, "links"), None
+        if y.keys() != {"links", "unknown_rows"}:
+            raise ValueError("an answer is a list of links, or a dict of links and unknown_rows")
+        unknown = y["unknown_rows"]
+        if not isinstance(unknown, bool | np.bool_):
+            unknown = _arrays.whole(list(unknown), "unknown_rows", 1).tolist()
+        return _arrays.tuples(y["links"], "links"), unknown
 
-    def predict(self, X: Iterable[Data]) -> list[list[tuple[int, int]]]:
-        """The best links of each problem."""
-        return _native.predict_custom(self._model, self._problems(X), self._runner)
+    def predict(
+        self, X: Iterable[Data], fixed: Iterable[Data] | None = None
+    ) -> list[list[tuple[int, int]]]:
+        """The best links of each problem. `fixed` has an answer for each, whose links are kept."""
+        problems = self._problems(X) if fixed is None else self._answered(self._problems(X), fixed)
+        return _native.predict_custom(self._model, problems, self._asking(fixed=fixed is not None))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -102,5 +113,5 @@ class FlowModel(_Links):
 
     def predict(self, X: Iterable[Data]) -> list[Indices]:
         """The best flow of each problem."""
-        flows = _native.predict_custom(self._model, self._problems(X), self._runner)
+        flows = _native.predict_custom(self._model, self._problems(X), self._asking())
         return [np.array(flow, dtype=np.int64) for flow in flows]

@@ -21,6 +21,8 @@ pub(super) struct Settings {
     pub missed_price: f64,
     pub nearest_gold: bool,
     pub edges: Edges,
+    pub keeps_labels: bool,
+    pub allows_new_features: bool,
 }
 
 impl Settings {
@@ -32,9 +34,15 @@ impl Settings {
 impl<T: Task> Predictor<T> {
     /// The default settings.
     pub fn builder<'a>() -> PredictorBuilder<'a, T> {
-        let (missed_price, edges) = (1.0, Edges::default());
-        let settings =
-            Settings { scales: true, adds_bias: true, missed_price, nearest_gold: false, edges };
+        let settings = Settings {
+            scales: true,
+            adds_bias: true,
+            missed_price: 1.0,
+            nearest_gold: false,
+            edges: Edges::default(),
+            keeps_labels: false,
+            allows_new_features: false,
+        };
         PredictorBuilder { dev: None, settings }
     }
 }
@@ -68,6 +76,13 @@ impl PredictorBuilder<'_, Graph> {
         self.settings.edges = edges;
         self
     }
+
+    /// Whether every label is a class, even `?` and those that differ only in letter case. By
+    /// default they are refused as slips.
+    pub fn keep_labels(mut self, keep: bool) -> Self {
+        self.settings.keeps_labels = keep;
+        self
+    }
 }
 
 impl<'a, T: Task> PredictorBuilder<'a, T> {
@@ -88,8 +103,14 @@ impl<'a, T: Task> PredictorBuilder<'a, T> {
         self
     }
 
+    /// See [`Predictor::allow_new_features`]. It holds for the held-out problems too.
+    pub fn allow_new_features(mut self, allow: bool) -> Self {
+        self.settings.allows_new_features = allow;
+        self
+    }
+
     /// Trains with a learner. [`Training::new`] chooses the structured SVM or, where some labels
-    /// are not known, the CRF.
+    /// or links are not known, the CRF.
     pub fn fit<'t>(
         &self,
         examples: &Examples<T>,

@@ -5,7 +5,6 @@ use sp_io::{Error, Input, Result, quoted};
 
 use super::format::{self, Object};
 use super::{Scores, Task};
-use crate::spelling::warn_of_twins;
 
 const SAME_FILE: &str = "score the predictions that were made for this gold file";
 
@@ -65,12 +64,13 @@ pub fn evaluate<T: Task>(
         return Err(error.with_help(format!("write one problem a line, as {}", T::SAMPLE)));
     }
     if seems_swapped {
-        progress
-            .warn("the predictions hold whole problems and the gold does not; name the gold first");
+        let error = Error::new("the predictions hold whole problems, and the gold does not");
+        let help = "name the gold first; if it is, leave only the answers in the predictions";
+        return Err(error.with_help(help).in_file(predicted.name()));
     }
-    if scores.by_label.are_disjoint() {
-        progress.warn("the two files have no label in common");
+    if let Some(misfit) = scores.by_label.misfit() {
+        let help = "name the classes alike in both files, and score the predictions that were made for this gold";
+        return Err(Error::new(misfit).with_help(help).in_file(predicted.name()));
     }
-    warn_of_twins(scores.by_label.0.keys(), progress);
     Ok(scores)
 }

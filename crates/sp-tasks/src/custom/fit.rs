@@ -4,34 +4,36 @@ use std::marker::PhantomData;
 use std::time::Instant;
 
 use rayon::prelude::*;
-use sp_core::{Example, Model, PartFeatures, Progress, Structure, Weights};
-use sp_io::{Error, Result, quoted};
+use serde_json::json;
+use sp_core::{Example, Model, Weights};
+use sp_io::{Error, ModelFile, Result};
 use sp_learn::{Crf, CrfSolver, Learner, Perceptron, Perturbed, Ssvm};
 
-use super::model::{Linear, linear};
+use super::model::{Instance, Linear, linear};
 use super::oracle::{OracleCounts, Purpose, Solver};
 use super::space::Space;
 use super::survey::Survey;
+use super::task::Kind;
 use super::{Examples, MAX_NUMBERS, Predictor, PredictorBuilder, Task};
-use crate::spelling::warn_of_twins;
-use crate::training::{Plan, Shard, Trained, Training};
+use crate::training::{Journal, Plan, Shard, Trained, Training};
 
 /// The values of λ × examples that are tried. A single example gets the middle one.
 const PENALTIES: [f64; 7] = [100.0, 10.0, 1.0, 0.1, 0.01, 1e-3, 1e-4];
+/// From so many problems on, SGD needs fewer of their slow sums than L-BFGS.
+const SGD_PROBLEMS: usize = 16;
 /// With few weights, the perceptron goes on gaining long after its usual cap.
 const PERCEPTRON_PASSES: usize = 100;
+
+type Compiled<'s, T> = Example<Linear<'s, <T as Kind<<T as Task>::Answer>>::Solver>>;
 
 impl<T: Task> PredictorBuilder<'_, T> {
     pub(super) fn train(&self, examples: &Examples<T>, training: Training) -> Result<Predictor<T>> {
         let start = Instant::now();
         training.check()?;
         let survey = examples.survey();
-        let space = self.space(examples, &survey, training.reporter())?;
-        let is_batch =
-            solves_by_lbfgs(&training.learner(&[Crf::new().solver(CrfSolver::Sgd).into()]));
-        let compiled = self.compile(examples, training.shard(), &space, is_batch)?;
-        let dev =
-            self.dev.map(|dev| self.compile(dev, Shard::WHOLE, &space, is_batch)).transpose()?;
+        let space = self.space(examples, &survey)?;
+        let mut compiled = self.compile(examples, training.shard(), &space)?;
+        let dev = self.dev.map(|dev| self.compile(dev, Shard::WHOLE, &space)).transpose()?;
         let anywhere =
             |here: bool| training.team().total([f64::from(here)]).map(|sum| sum != [0.0]);
         if !anywhere(compiled.iter().any(|(_, gold)| gold.stake != 0.0))? {
@@ -47,17 +49,33 @@ impl<T: Task> PredictorBuilder<'_, T> {
             Perceptron::new().max_passes(PERCEPTRON_PASSES).into(),
             Perturbed::new().into(),
         ];
-        let mut sums = None;
         learners
             .swap(0, usize::from(anywhere(compiled.iter().any(|(_, gold)| gold.marks.is_some()))?));
+        let mut journal = Journal::open(&training)?;
+        let is_open =
+            |(x, gold): &Compiled<T>| gold.marks.is_some() && x.solver.rough_sums().is_some();
+        // A run that is resumed goes on with the golds that it began with.
+        let completed = json!("completed golds");
+        let began_without = journal.solver().is_some() && journal.stage(&completed)?.is_none();
+        if !began_without && anywhere(compiled.par_iter().any(is_open))? {
+            let seed = training.learner(&learners).seed();
+            T::complete(&mut compiled, &space, survey.prices.get(), &training, seed)?;
+            journal.keep_stage(completed, &ModelFile::new(T::NAME, &())?)?;
+        }
+        let (mut sums, mut is_reweighted) = (None, false);
         if let Learner::Crf(_) = training.learner(&learners) {
             sums = compiled.par_iter().find_map_first(|(x, _)| x.solver.rough_sums());
-            let solver = if anywhere(sums.is_some())? && !T::Solver::SUITS_LBFGS {
-                CrfSolver::Sgd
-            } else {
-                CrfSolver::Lbfgs
+            is_reweighted = anywhere(sums.is_some())? && T::Solver::SUMS_BY_SWEEPS;
+            let began_by_sgd = journal.solver().is_some_and(|saved| saved.solver == "sgd");
+            let lbfgs = Crf::new().solver(CrfSolver::Lbfgs);
+            let crf = match is_reweighted {
+                true if survey.problems >= SGD_PROBLEMS || began_by_sgd => {
+                    lbfgs.solver(CrfSolver::Sgd)
+                }
+                true => lbfgs.relative_tolerance(0.01),
+                false => lbfgs,
             };
-            learners[..2].fill(Crf::new().solver(solver).into());
+            learners[..2].fill(crf.into());
         }
         let has_margin = matches!(training.learner(&learners), Learner::Ssvm(_));
         if !has_margin && (survey.has_loss_weights || self.settings.missed_price != 1.0) {
@@ -67,34 +85,34 @@ impl<T: Task> PredictorBuilder<'_, T> {
         }
 
         let model = linear(&space);
-        let Trained { weights, mut record } = training.fit(Plan {
+        let plan = Plan {
             model: &model,
             examples: &compiled,
             dev: dev.as_deref(),
             learners: &learners,
             lambdas: &lambdas(&survey, has_margin),
             error: &|weights, held_out| error(&model, weights, held_out),
-        })?;
-        let mut oracles = OracleCounts::default();
-        let oracle = |(x, _): &Example<Linear<T::Solver>>| {
-            let mut scores = vec![0.0; x.solver.num_parts()];
-            model.features.scores(Weights::new(&weights), x, &mut scores);
-            x.solver.oracle(&scores)
         };
-        oracles.extend(compiled.par_iter().map(oracle).collect::<Vec<_>>());
+        let Trained { weights, mut record } = training.fit_in(&journal, plan)?;
+        let scores = |x: &Instance<T::Solver>| x.scores(&space, &weights);
+        let gains = |(x, _): &Compiled<T>| scores(x).iter().any(|&score| score > 0.0);
+        if record.summary().converged && !anywhere(compiled.par_iter().any(gains))? {
+            T::check_idle_model(&survey, &self.settings)
+                .map_err(|error| examples.in_file(error))?;
+        }
+        let mut oracles = OracleCounts::default();
+        oracles.extend(
+            compiled.par_iter().map(|(x, _)| x.solver.oracle(&scores(x))).collect::<Vec<_>>(),
+        );
         let oracles =
             format!("{oracles}{}", sums.map_or(String::new(), |by| format!("; sums by {by}")));
         record.set_seconds(start.elapsed().as_secs_f64());
         drop((compiled, dev));
-        Ok(Predictor { space, weights, record, oracles, task: PhantomData })
+        let (allows_new_features, task) = (self.settings.allows_new_features, PhantomData);
+        Ok(Predictor { space, weights, record, oracles, is_reweighted, allows_new_features, task })
     }
 
-    pub(super) fn space(
-        &self,
-        examples: &Examples<T>,
-        survey: &Survey,
-        progress: &dyn Progress,
-    ) -> Result<Space> {
+    pub(super) fn space(&self, examples: &Examples<T>, survey: &Survey) -> Result<Space> {
         if !(1e-9..=1e9).contains(&self.settings.missed_price) {
             return Err(Error::new("the price of a miss must be from 1e-9 to 1e9"));
         }
@@ -109,13 +127,11 @@ impl<T: Task> PredictorBuilder<'_, T> {
             let error = Error::new(format!("{count} weights exceed the limit of {MAX_NUMBERS}"));
             return Err(examples.in_file(error.with_help("use fewer features or labels")));
         }
-        for label in ["?", ""].into_iter().filter(|label| space.label(label).is_some()) {
-            progress.warn(&format!(
-                "{} is taken as a label; for an unknown one, write null",
-                quoted(label)
-            ));
+        if let Some(dev) = self.dev.filter(|_| !self.settings.allows_new_features) {
+            for (index, problem) in dev.problems().iter().enumerate() {
+                space.expect_known_features(problem).map_err(|error| dev.at(index, error))?;
+            }
         }
-        warn_of_twins(&space.labels, progress);
         Ok(space)
     }
 
@@ -124,24 +140,19 @@ impl<T: Task> PredictorBuilder<'_, T> {
         examples: &Examples<T>,
         shard: Shard,
         space: &'s Space,
-        is_batch: bool,
-    ) -> Result<Vec<Example<Linear<'s, T::Solver>>>> {
+    ) -> Result<Vec<Compiled<'s, T>>> {
         let own =
             Vec::from_iter(shard.within(examples.share.shard)?.pick(0..examples.problems().len()));
         let one = |place: usize| -> Result<_> {
             let (problem, example) =
                 (&examples.problems()[place], examples.share.shard.index(place));
-            let x = problem.compile(space, Purpose::Training { example, is_batch })?;
+            let x = problem.compile(space, Purpose::Training { example })?;
             let gold = problem.price(examples.gold(place)?, &x.solver, space, &self.settings)?;
             Ok((x, gold))
         };
         let placed = |&place: &usize| one(place).map_err(|error| examples.at(place, error));
         own.par_iter().map(placed).collect::<Vec<_>>().into_iter().collect()
     }
-}
-
-fn solves_by_lbfgs(learner: &Learner) -> bool {
-    learner.describe().contains(&("solver", CrfSolver::Lbfgs.to_string()))
 }
 
 /// The same problems in other units of flow, or of loss, get the same predictions.

@@ -1,10 +1,11 @@
 //! Scores of answers, for each example and over all.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use sp_io::Result;
+use sp_io::{Result, quoted};
 
 use super::Task;
+use crate::spelling::folded;
 
 /// How one answer compares with its gold.
 ///
@@ -60,9 +61,37 @@ impl ExampleScore {
 pub(super) struct ByLabel(pub(super) BTreeMap<String, [f64; 3]>);
 
 impl ByLabel {
-    /// Whether there are labels, but none that both sides use.
-    pub(super) fn are_disjoint(&self) -> bool {
-        !self.0.is_empty() && self.0.values().all(|&[gold, predicted, _]| gold * predicted == 0.0)
+    /// Why the two sides seem to name their classes otherwise, if they do.
+    pub(super) fn misfit(&self) -> Option<String> {
+        let [gold, predicted] = [0, 1].map(|side| {
+            BTreeSet::from_iter(self.0.iter().filter(|one| one.1[side] > 0.0).map(|one| one.0))
+        });
+        let is_word = |label: &&&String| label.chars().count() > 1;
+        let missed = gold.difference(&predicted).filter(is_word);
+        let missed = BTreeMap::from_iter(missed.map(|label| (folded(label), label)));
+        let twin = |label| Some((missed.get(&folded(label))?, label));
+        if let Some((right, own)) = predicted.difference(&gold).find_map(|label| twin(*label)) {
+            return Some(format!(
+                "the label is {}, where the gold has {}",
+                quoted(own),
+                quoted(right)
+            ));
+        }
+        if gold.len().min(predicted.len()) < 2 {
+            return None;
+        }
+        let numbers = |labels: &BTreeSet<&String>, shift: i64| -> Option<BTreeSet<i64>> {
+            labels.iter().map(|label| Some(i64::from(label.parse::<i32>().ok()?) + shift)).collect()
+        };
+        let [all, right] = [0, 2].map(|side| self.0.values().map(|one| one[side]).sum::<f64>());
+        if let Some(gold) = numbers(&gold, 0).filter(|_| 2.0 * right < all)
+            && let Some(own) = numbers(&predicted, 0)
+            && [-1, 1].into_iter().any(|shift| numbers(&predicted, shift).as_ref() == Some(&gold))
+        {
+            let (own, right) = (own.first()?, gold.first()?);
+            return Some(format!("the classes count from {own}, and the gold's from {right}"));
+        }
+        gold.is_disjoint(&predicted).then(|| "the two files have no label in common".into())
     }
 
     pub(super) fn add(&mut self, gold: &str, predicted: Option<&str>) {

@@ -44,7 +44,7 @@ pub use examples::{Examples, read_examples, read_share};
 pub use features::Features;
 pub use flow::Flow;
 pub use graph::{Edges, Graph};
-pub use matching::Match;
+pub use matching::{Match, UnknownRows};
 pub use metrics::{ExampleScore, Scores};
 pub use oracle::{Oracle, OracleCounts};
 pub use predictor::{Decoding, Prediction, Predictor};

@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use sp_core::{Factored, Mark, PartFeatures, PartLoss, Sink, Structure};
+use sp_core::{Factored, Mark, PartFeatures, PartLoss, Sink, Structure, Weights};
 
 use super::Edges;
 use super::features::Rows;
@@ -25,6 +25,14 @@ pub(super) struct Instance<S> {
     pub tables: Vec<u32>,
 }
 
+impl<S: Solver> Instance<S> {
+    pub(super) fn scores(&self, space: &Space, weights: &[f64]) -> Vec<f64> {
+        let mut scores = vec![0.0; self.solver.num_parts()];
+        linear(space).features.scores(Weights::new(weights), self, &mut scores);
+        scores
+    }
+}
+
 pub(super) struct Scorer<'a, S> {
     space: &'a Space,
     solver: PhantomData<S>,
@@ -39,7 +47,7 @@ impl<S: Solver> PartFeatures for Scorer<'_, S> {
     }
 
     fn nonnegative(&self) -> Range<usize> {
-        if self.space.edges == Edges::Attractive { self.space.tables() } else { 0..0 }
+        self.space.nonnegative()
     }
 
     fn structure<'a>(&'a self, x: &'a Instance<S>) -> &'a S {

@@ -79,14 +79,14 @@ impl fmt::Display for OracleCounts {
 pub(super) enum Purpose {
     /// It will be solved once.
     Prediction,
-    /// It will be solved hundreds of times. `is_batch` says that sums must suit L-BFGS.
-    Training { example: usize, is_batch: bool },
+    /// It will be solved hundreds of times, or summed over once in the very same way.
+    Training { example: usize },
 }
 
 /// A structure that can say how it is solved.
 pub(super) trait Solver: Marginals + Send + Sync {
-    /// Whether even [rough sums](Self::rough_sums) are the gradient of their `log Z`.
-    const SUITS_LBFGS: bool = true;
+    /// Whether its [rough sums](Self::rough_sums) are slow, and only as true as their last sweep.
+    const SUMS_BY_SWEEPS: bool = false;
 
     fn oracle(&self, scores: &[f64]) -> Oracle;
 

@@ -3,11 +3,10 @@
 use std::marker::PhantomData;
 
 use rayon::prelude::*;
-use sp_core::{Marginals, Mark, PartFeatures, Quality, Structure, Weights};
+use sp_core::{Marginals, Quality, Structure};
 use sp_io::{Error, Result, visible};
 use sp_learn::Summary;
 
-use super::model::linear;
 use super::oracle::{Oracle, Purpose, Solver};
 use super::space::Space;
 use super::{Examples, Graph, Scores, Task};
@@ -20,6 +19,9 @@ pub struct Predictor<T> {
     pub(super) weights: Vec<f64>,
     pub(super) record: Record,
     pub(super) oracles: String,
+    /// The weights were fitted to tree-reweighted sums, so probabilities come from those too.
+    pub(super) is_reweighted: bool,
+    pub(super) allows_new_features: bool,
     pub(super) task: PhantomData<T>,
 }
 
@@ -33,7 +35,8 @@ pub struct Decoding {
 }
 
 impl Decoding {
-    /// Whether a graph keeps the labels that it has, so that only its unknown ones are chosen.
+    /// Whether a graph keeps the labels that it has, or a matching its links, so that only the
+    /// unknown ones are chosen.
     pub fn fixed(self, fixed: bool) -> Self {
         Self { fixed, ..self }
     }
@@ -67,6 +70,12 @@ pub struct Prediction<A> {
 }
 
 impl<T: Task> Predictor<T> {
+    /// Whether to answer problems of which there is a [doubt](Self::doubt), and not refuse them.
+    #[must_use]
+    pub fn allow_new_features(self, allow: bool) -> Self {
+        Self { allows_new_features: allow, ..self }
+    }
+
     /// The answer of highest score. An answer that the problem has already is ignored.
     pub fn predict(&self, problem: &T) -> Result<T::Answer> {
         Ok(self.decode(problem, Decoding::default())?.answer)
@@ -81,42 +90,46 @@ impl<T: Task> Predictor<T> {
     /// The answer, with what else is known of it.
     pub fn decode(&self, problem: &T, decoding: Decoding) -> Result<Prediction<T::Answer>> {
         self.check(decoding)?;
-        let x = problem.compile(&self.space, Purpose::Prediction)?;
-        let mut scores = vec![0.0; x.solver.num_parts()];
-        linear(&self.space).features.scores(Weights::new(&self.weights), &x, &mut scores);
-        if decoding.fixed {
-            Mark::forbid_wrong(&problem.marks(&self.space)?, &mut scores);
+        if !self.allows_new_features {
+            self.space.expect_known_features(problem)?;
         }
-        let (mut workspace, mut y, mut probabilities) =
-            (Default::default(), Default::default(), vec![]);
-        let quality =
-            x.solver.maximize(&scores, &mut workspace, &mut y).map_err(|error| match error {
-                sp_core::Error::Infeasible => {
-                    Error::new("the `amount` cannot get through the network")
-                        .with_help("lower it, raise the capacities, or leave the amount free")
-                }
-                error => error.into(),
-            })?;
+        let x = problem.compile(&self.space, Purpose::Prediction)?;
+        let scores = x.scores(&self.space, &self.weights);
+        let marks = if decoding.fixed { problem.marks(&self.space)? } else { Vec::new() };
+        let (mut allowed, mut workspace, mut y) =
+            (scores.clone(), Default::default(), Default::default());
+        let found = x.solver.maximize_given(&marks, &mut allowed, &mut workspace, &mut y);
+        let quality = found.map_err(|error| match error {
+            sp_core::Error::Infeasible => Error::new("the `amount` cannot get through the network")
+                .with_help("lower it, raise the capacities, or leave the amount free"),
+            error => error.into(),
+        })?;
+        let (score, oracle) = (x.solver.score(&scores, &y), x.solver.oracle(&allowed));
+        let mut probabilities = Vec::new();
         if decoding.probabilities {
+            let as_in_training = Purpose::Training { example: 0 };
+            let x =
+                if self.is_reweighted { problem.compile(&self.space, as_in_training)? } else { x };
             probabilities.resize(scores.len(), 0.0);
-            x.solver.marginals(&scores, &mut workspace, &mut probabilities)?;
+            match &marks[..] {
+                [] => x.solver.marginals(&scores, &mut workspace, &mut probabilities),
+                marks => x.solver.marginals_given(
+                    marks,
+                    &mut { scores },
+                    &mut workspace,
+                    &mut probabilities,
+                ),
+            }?;
             probabilities.truncate(x.rows.count() * self.space.classes());
         }
-        let (score, oracle) = (x.solver.score(&scores, &y), x.solver.oracle(&scores));
-        Ok(Prediction {
-            answer: problem.decode(&y, &self.space),
-            score,
-            oracle,
-            quality,
-            probabilities,
-        })
+        let answer = problem.decode(&y, &self.space);
+        Ok(Prediction { answer, score, oracle, quality, probabilities })
     }
 
-    /// A warning, if the problem's features seem to be named otherwise than in training. Names that
-    /// training never saw count for nothing, so such a problem gets an answer all the same.
+    /// Why the problem's features seem to be named otherwise than in training, if they do. Such a
+    /// problem is refused, unless new features are [allowed](Self::allow_new_features).
     pub fn doubt(&self, problem: &T) -> Option<String> {
-        let of_edges = || self.space.edge_features.doubt(problem.edge_features()?);
-        self.space.parts.doubt(&problem.parts().features).or_else(of_edges)
+        self.space.doubt(problem)
     }
 
     pub(super) fn check(&self, decoding: Decoding) -> Result<()> {

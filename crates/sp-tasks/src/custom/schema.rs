@@ -22,6 +22,8 @@ struct Header {
     #[serde(with = "StoredEdges")]
     edges: Edges,
     has_bare_labels: bool,
+    #[serde(default)]
+    is_reweighted: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -37,6 +39,9 @@ struct StoredEncoder {
     is_named: bool,
     dense: usize,
     adds_bias: bool,
+    /// Without it, all that have a dense place.
+    #[serde(default)]
+    usual: Option<Vec<u32>>,
 }
 
 impl<T: Task> Predictor<T> {
@@ -53,11 +58,13 @@ impl<T: Task> Predictor<T> {
     /// The model file, in memory.
     pub fn to_model_file(&self) -> Result<ModelFile> {
         let Space { parts, labels, has_bare_labels, edge_features, edges } = &self.space;
-        let stored = |&Encoder { ref names, dense, adds_bias, .. }: &Encoder| StoredEncoder {
-            is_named: names.is_some(),
-            dense,
-            adds_bias,
-        };
+        let stored =
+            |&Encoder { ref names, dense, adds_bias, ref usual, .. }: &Encoder| StoredEncoder {
+                is_named: names.is_some(),
+                dense,
+                adds_bias,
+                usual: Some(usual.clone()),
+            };
         let header = Header {
             training: self.record.clone(),
             oracles: self.oracles.clone(),
@@ -65,6 +72,7 @@ impl<T: Task> Predictor<T> {
             edge_features: stored(edge_features),
             edges: *edges,
             has_bare_labels: *has_bare_labels,
+            is_reweighted: self.is_reweighted,
         };
         let mut file = ModelFile::new(T::NAME, &header)?;
         file.put("weights", &self.weights);
@@ -113,6 +121,8 @@ impl<T: Task> Predictor<T> {
             weights,
             record: header.training,
             oracles: header.oracles,
+            is_reweighted: header.is_reweighted,
+            allows_new_features: false,
             task: PhantomData,
         })
     }
@@ -125,18 +135,22 @@ fn get_encoder(file: &ModelFile, key: &str, stored: &StoredEncoder) -> Result<En
     let places = file.get::<u32>(&format!("{key}.places"))?;
     let centres = file.get::<f64>(&format!("{key}.centres"))?;
     let factors = file.get::<f64>(&format!("{key}.factors"))?;
-    let (&StoredEncoder { is_named, dense, adds_bias }, count) = (stored, places.len());
+    let (&StoredEncoder { is_named, dense, adds_bias, ref usual }, count) = (stored, places.len());
     let (first, mut sorted) = (usize::from(adds_bias), places.clone());
     sorted.sort_unstable();
     if !sorted.iter().map(|&place| place as usize).eq(first..first + count)
         || !(first..=first + count).contains(&dense)
         || [centres.len(), factors.len()] != [count; 2]
         || names.len() != if is_named { count } else { 0 }
+        || usual.iter().flatten().any(|&column| column as usize >= names.len())
         || !centres.iter().chain(&factors).all(|number| number.is_finite())
     {
         return Err(file.damaged(MISFIT));
     }
+    let has_dense_place = |&column: &u32| (places[column as usize] as usize) < dense;
+    let usual =
+        usual.clone().unwrap_or_else(|| (0..names.len() as u32).filter(has_dense_place).collect());
     let all = places.into_iter().zip(centres).zip(factors);
     let columns = all.map(|((place, centre), factor)| Column { place, centre, factor }).collect();
-    Ok(Encoder::new(is_named.then_some(names), columns, dense, adds_bias))
+    Ok(Encoder::new(is_named.then_some(names), columns, dense, adds_bias, usual))
 }

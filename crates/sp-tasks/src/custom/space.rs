@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use super::Edges;
+use sp_io::{Error, Result};
+
 use super::builder::Settings;
 use super::features::Encoder;
 use super::survey::Survey;
+use super::{Edges, Task};
 use crate::spelling::composed;
 
 #[derive(Debug, Clone, Default)]
@@ -35,10 +37,25 @@ impl Space {
         self.labels.binary_search_by(|label| composed(label).cmp(&name)).ok()
     }
 
+    pub(super) fn doubt(&self, problem: &impl Task) -> Option<String> {
+        let of_edges = || self.edge_features.doubt(problem.edge_features()?);
+        self.parts.doubt(&problem.parts().features).or_else(of_edges)
+    }
+
+    pub(super) fn expect_known_features(&self, problem: &impl Task) -> Result<()> {
+        let help =
+            "name the features as in training, or pass --allow-new-features to ignore new ones";
+        self.doubt(problem).map_or(Ok(()), |doubt| Err(Error::new(doubt).with_help(help)))
+    }
+
     /// The weights of the edges.
     pub(super) fn tables(&self) -> Range<usize> {
         let first = self.classes() * self.parts.width();
         first..first + self.edge_features.width() * self.edges.weights(self.labels.len())
+    }
+
+    pub(super) fn nonnegative(&self) -> Range<usize> {
+        if self.edges == Edges::Attractive { self.tables() } else { 0..0 }
     }
 
     /// The weight of an edge feature for the labels at the two ends.

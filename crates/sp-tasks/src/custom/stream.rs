@@ -28,7 +28,6 @@ impl<T: Task> Predictor<T> {
             if decoding.fixed {
                 problem = T::parse_answer(object)?.into_iter().try_fold(problem, T::answered)?;
             }
-            object.warnings.extend(self.doubt(&problem));
             let prediction = self.decode(&problem, decoding)?;
             Ok((prediction.oracle, self.to_line(&prediction, object.get("id"), decoding)))
         };

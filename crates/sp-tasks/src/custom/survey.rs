@@ -14,6 +14,11 @@ pub(super) struct Survey {
     /// The loss weights above 0.
     pub prices: Mean,
     pub has_loss_weights: bool,
+    /// Of matchings: the rows that have a link, and those that have none though they could.
+    pub linked_rows: usize,
+    pub idle_rows: usize,
+    /// Some matching says which of its rows are unknown, if only that none is.
+    pub names_unknown_rows: bool,
     /// Of graphs, as are the fields below.
     pub edges: Tally,
     /// The first spelling of each label, by its composed form.

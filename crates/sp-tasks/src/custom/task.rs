@@ -1,13 +1,13 @@
 //! What sets the three kinds of problem apart.
 
 use serde_json::Value;
-use sp_core::{Mark, Structure};
+use sp_core::{Example, Mark, Structure};
 use sp_io::{Error, Result};
 
 use super::builder::Settings;
 use super::format::Object;
 use super::metrics::{ByLabel, ExampleScore};
-use super::model::{Instance, Priced};
+use super::model::{Instance, Linear, Priced};
 use super::oracle::{Purpose, Solver};
 use super::parts::Parts;
 use super::space::Space;
@@ -72,9 +72,25 @@ pub(super) trait Kind<A>: Sized {
         space: &Space,
         settings: &Settings,
     ) -> Result<Priced<<Self::Solver as Structure>::Output>>;
+    /// May fill in what the golds leave unknown, where sums over that are not exact. A mistake on
+    /// what it fills in costs `price`.
+    fn complete(
+        _examples: &mut [Example<Linear<Self::Solver>>],
+        _space: &Space,
+        _price: f64,
+        _training: &Training,
+        _seed: u64,
+    ) -> Result<()> {
+        Ok(())
+    }
+    /// Asked when no part gains anything under the best weights. It refuses them if that shows the
+    /// answers to have been misread.
+    fn check_idle_model(_survey: &Survey, _settings: &Settings) -> Result<()> {
+        Ok(())
+    }
     /// What the problem's own answer allows, for a prediction that keeps it.
     fn marks(&self, _space: &Space) -> Result<Vec<Mark>> {
-        Err(Error::new("only a graph's labels can be fixed"))
+        Err(Error::new("only a graph's labels and a matching's links can be fixed"))
     }
     fn decode(&self, y: &<Self::Solver as Structure>::Output, space: &Space) -> A;
 

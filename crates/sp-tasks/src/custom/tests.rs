@@ -34,9 +34,9 @@ fn check<T: Task>(
 where
     Output<T>: Debug,
 {
-    let space = builder.space(examples, &examples.survey(), &Silent).unwrap();
+    let space = builder.space(examples, &examples.survey()).unwrap();
     let compiled: Vec<Example<Linear<T::Solver>>> =
-        builder.compile(examples, Default::default(), &space, true).unwrap();
+        builder.compile(examples, Default::default(), &space).unwrap();
     let model = linear(&space);
     for (number, example) in compiled.chunks(1).enumerate() {
         let checker = Checker::new(&model, example).trials(20).outputs(|x| outputs(number, x));

@@ -1,7 +1,9 @@
 //! Planted weights are recovered, whatever the form and the units of the features.
 
 use sp_tasks::custom::demo::{Planted, Shape};
-use sp_tasks::custom::{Edges, Examples, Features, Flow, Graph, Match, Predictor, Task};
+use sp_tasks::custom::{
+    Edges, Examples, Features, Flow, Graph, Match, Predictor, Task, UnknownRows,
+};
 use sp_tasks::sp_io::ModelFile;
 use sp_tasks::sp_learn::{Crf, CrfSolver, Learner, Perceptron, Perturbed, Ssvm};
 use sp_tasks::{Result, Training};
@@ -97,7 +99,7 @@ fn loss_weights_and_the_price_of_a_miss_set_the_margin() {
     let objective = |weight: f64, price: f64| {
         let link =
             edge().with_links(vec![(0, 0)]).unwrap().with_loss_weights(vec![weight]).unwrap();
-        let none = edge().with_links(Vec::new()).unwrap();
+        let none = edge().with_partial_links(vec![], UnknownRows::Only(vec![])).unwrap();
         let examples = Examples::new([link, none.clone(), none.clone(), none]);
         let builder = Predictor::<Match>::builder().missed_price(price);
         let predictor = builder.fit(&examples, Ssvm::new().lambda(1e-3).tolerance(1e-9)).unwrap();

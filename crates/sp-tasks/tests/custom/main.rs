@@ -2,7 +2,9 @@
 
 mod graphs;
 mod learning;
+mod partial;
 mod scores;
+mod wide;
 
 use sp_tasks::Input;
 use sp_tasks::custom::{Examples, Task, read_examples};

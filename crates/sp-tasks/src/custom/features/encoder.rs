@@ -1,6 +1,6 @@
 //! Turns users' features into the rows that weights multiply, and weights back into users' terms.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use sp_io::{Error, Result, counted, quoted};
 
 use super::{Features, MAX_VALUE, Rows};
@@ -24,6 +24,8 @@ pub(crate) struct Encoder {
     /// The places below this are those of features that half of all vectors have.
     pub dense: usize,
     pub adds_bias: bool,
+    /// The columns that have a dense place, and that every problem of training had.
+    pub usual: Vec<u32>,
     numbers: HashMap<String, usize>,
     /// The dense places of a vector of zeros.
     zero: Vec<f32>,
@@ -41,13 +43,14 @@ impl Encoder {
         columns: Vec<Column>,
         dense: usize,
         adds_bias: bool,
+        usual: Vec<u32>,
     ) -> Self {
         let numbers = names.iter().flatten().cloned().zip(0..).collect();
         let mut zero = vec![1.0; dense];
         for column in columns.iter().filter(|column| (column.place as usize) < dense) {
             zero[column.place as usize] = column.encode(0.0);
         }
-        Self { names, columns, dense, adds_bias, numbers, zero }
+        Self { names, columns, dense, adds_bias, usual, numbers, zero }
     }
 
     /// The number of places.
@@ -111,15 +114,20 @@ impl Encoder {
         Ok(())
     }
 
-    /// New names are usual among sparse features, but not in place of all the known or common ones.
+    /// New names are usual among sparse features, but not in place of one that every problem had,
+    /// nor of all that are known.
     pub(crate) fn doubt(&self, features: &Features) -> Option<String> {
-        let names = features.names()?;
-        let stranger = names.iter().find(|name| self.column(name).is_none())?;
-        let known = Vec::from_iter(names.iter().filter_map(|name| self.column(name)));
-        let common = known.iter().filter(|column| (column.place as usize) < self.dense).count();
-        (known.is_empty() || common + usize::from(self.adds_bias) < self.dense).then(|| {
-            format!("training had no feature {}, and usual ones are absent", quoted(stranger))
-        })
+        let (names, own) = (features.names()?, self.names.as_ref()?);
+        let stranger = quoted(names.iter().find(|name| self.column(name).is_none())?);
+        let known = HashSet::from_iter(names.iter().filter_map(|name| self.numbers.get(name)));
+        let absent = self.usual.iter().map(|&column| column as usize).find(|c| !known.contains(c));
+        if let Some(absent) = absent {
+            let absent = quoted(&own[absent]);
+            return Some(format!("training had no feature {stranger}, and always had {absent}"));
+        }
+        // A few rare words may well be all new.
+        (known.is_empty() && names.len() >= own.len().div_ceil(10).min(10))
+            .then(|| format!("training had none of these features, such as {stranger}"))
     }
 
     /// Each feature's name, and what a unit of it scores under `weight`, which reads a place.

@@ -54,12 +54,16 @@ pub(crate) struct Tally {
     /// Each name's column, if the features have names.
     numbers: HashMap<String, usize>,
     rows: f64,
+    /// The problems that have vectors, and for each name, how many of them have it.
+    problems: usize,
+    holders: Vec<usize>,
 }
 
 impl Tally {
     /// The first vectors with a feature set the form. Those of another form fail to encode later.
     pub(crate) fn add(&mut self, features: &Features) {
-        let Self { moments, numbers, rows } = self;
+        let Self { moments, numbers, rows, problems, holders } = self;
+        *problems += usize::from(features.len > 0);
         *rows += features.len as f64;
         let columns = match features.names() {
             Some(names) if numbers.len() == moments.len() => {
@@ -78,6 +82,8 @@ impl Tally {
             }
             _ => return,
         };
+        holders.resize(numbers.len(), 0);
+        columns.iter().flatten().for_each(|&column| holders[column] += 1);
         for (id, value) in (0..features.len).flat_map(|row| features.vector(row)) {
             moments[columns.as_ref().map_or(id, |columns| columns[id])].add(value);
         }
@@ -108,6 +114,14 @@ impl Tally {
             columns[column] = Column { place, centre, factor };
         }
         let dense = usize::from(adds_bias) + order.iter().filter(|&&c| is_common(c)).count();
-        Encoder::new(Some(names).filter(|names| !names.is_empty()), columns, dense, adds_bias)
+        let is_usual = |&column: &usize| self.holders[column] == self.problems && is_common(column);
+        let usual = (0..names.len()).filter(is_usual).map(|column| column as u32).collect();
+        Encoder::new(
+            Some(names).filter(|names| !names.is_empty()),
+            columns,
+            dense,
+            adds_bias,
+            usual,
+        )
     }
 }

@@ -42,6 +42,10 @@ impl<'a> Json<'a> {
         self.text().starts_with('{')
     }
 
+    pub(crate) fn flag(self) -> Option<bool> {
+        self.parse()
+    }
+
     pub(crate) fn number(self) -> Option<f64> {
         self.text().parse().ok()
     }

@@ -72,12 +72,11 @@ impl Field {
             if space.edges == Edges::Attractive { Coupling::Potts } else { Coupling::Table };
         let (budget, propagation) = match purpose {
             Purpose::Prediction => (PREDICTION_BUDGET, Propagation::loopy().damping(0.3)),
-            // Its `log Z` is convex, and has the marginals as its gradient.
-            Purpose::Training { is_batch: true, .. } => {
-                (TRAINING_BUDGET, Propagation::tree_reweighted())
-            }
+            // Its `log Z` bounds the true one, so the gold must hold its own against every labelling.
+            // Loopy beliefs settle near the gold, and fit edges so strong that one label on all
+            // nodes scores highest.
             Purpose::Training { .. } => {
-                (TRAINING_BUDGET, Propagation::loopy().sweeps(20).tolerance(1e-2))
+                (TRAINING_BUDGET, Propagation::tree_reweighted().sweeps(30).tolerance(1e-3))
             }
         };
         let pairwise = Pairwise::new(layout.clone(), labels, coupling, width, features)?;
@@ -165,7 +164,7 @@ impl Marginals for Field {
 }
 
 impl Solver for Field {
-    const SUITS_LBFGS: bool = false;
+    const SUMS_BY_SWEEPS: bool = true;
 
     fn oracle(&self, scores: &[f64]) -> Oracle {
         self.choose(scores, &mut Vec::new())
@@ -178,6 +177,6 @@ impl Solver for Field {
 
     fn rough_sums(&self) -> Option<&'static str> {
         let is_exact = self.pairwise.layout().is_forest() || self.junction_tree().is_some();
-        (!is_exact).then_some("belief propagation")
+        (!is_exact).then_some("tree-reweighted belief propagation")
     }
 }

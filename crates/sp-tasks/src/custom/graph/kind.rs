@@ -1,23 +1,41 @@
 //! How a graph is read, compiled, priced and scored.
 
 use serde_json::{Value, json};
-use sp_core::Mark;
+use sp_core::{Example, Mark};
 use sp_io::{Error, Result, quoted};
 
 use super::field::Field;
-use super::{Edges, Graph, Labels, MAX_LABELS};
+use super::{Edges, Graph, Labels, MAX_LABELS, completion};
 use crate::Training;
 use crate::custom::builder::Settings;
 use crate::custom::format::Object;
 use crate::custom::metrics::{ByLabel, ExampleScore};
-use crate::custom::model::{Instance, Priced};
+use crate::custom::model::{Instance, Linear, Priced};
 use crate::custom::oracle::Purpose;
 use crate::custom::parts::{Parts, check_length};
 use crate::custom::space::Space;
 use crate::custom::survey::Survey;
 use crate::custom::task::{Kind, Task};
 use crate::custom::{Examples, Features, Predictor, PredictorBuilder};
-use crate::spelling::composed;
+use crate::spelling::{composed, twins};
+
+/// How people write that they do not know.
+const BLANKS: [&str; 6] = ["", "?", "NA", "NaN", "nan", "#N/A"];
+
+fn check_labels<'a>(labels: impl Iterator<Item = &'a String> + Clone) -> Result<()> {
+    if let Some(blank) = labels.clone().find(|label| BLANKS.contains(&label.trim())) {
+        return Err(Error::new(format!(
+            "the label {} may mean that it is not known",
+            quoted(blank)
+        ))
+        .with_help("write null for an unknown label, or pass --keep-labels if it is a class"));
+    }
+    // Where single letters are classes, their capitals are others.
+    twins(labels.filter(|label| label.chars().count() > 1)).map_or(Ok(()), |[a, b]| {
+        Err(Error::new(format!("the labels {} and {} look alike", quoted(a), quoted(b)))
+            .with_help("spell them alike, or pass --keep-labels if they are two classes"))
+    })
+}
 
 impl Task for Graph {
     const NAME: &'static str = "graph";
@@ -99,6 +117,9 @@ impl Kind<Vec<String>> for Graph {
             return Err(Error::new(format!("the number of different labels is {count}"))
                 .with_help(format!("label the nodes with 2 to {MAX_LABELS} classes")));
         }
+        if !settings.keeps_labels {
+            check_labels(labels.values())?;
+        }
         let treatment = settings.treatment(settings.edges == Edges::Attractive);
         Ok(Space {
             labels: labels.values().cloned().collect(),
@@ -141,6 +162,16 @@ impl Kind<Vec<String>> for Graph {
         let nearest = numbers.iter().map(|number| number.unwrap_or(0) as u16).collect();
         let marks = gold.names.contains(&None).then(|| Mark::of_labels(numbers, count));
         Ok(Priced { nearest, costs, constant: 0.0, stake, marks })
+    }
+
+    fn complete(
+        examples: &mut [Example<Linear<Field>>],
+        space: &Space,
+        price: f64,
+        training: &Training,
+        seed: u64,
+    ) -> Result<()> {
+        completion::complete(examples, space, price, training, seed)
     }
 
     fn marks(&self, space: &Space) -> Result<Vec<Mark>> {

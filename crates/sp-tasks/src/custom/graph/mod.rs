@@ -1,5 +1,6 @@
 //! Users' own graphs of labelled nodes.
 
+mod completion;
 mod field;
 mod kind;
 mod reductions;

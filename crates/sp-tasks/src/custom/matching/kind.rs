@@ -2,19 +2,20 @@
 
 use foldhash::HashSet;
 use serde_json::{Value, json};
-use sp_core::Structure;
-use sp_io::Result;
+use sp_core::{Mark, Structure};
+use sp_io::{Error, Result};
 use sp_oracles::matching::FertileMatching;
 
-use super::{Match, Pair, check_feasible};
+use super::{Links, Match, Pair, UnknownRows, check_feasible};
 use crate::Training;
 use crate::custom::builder::Settings;
-use crate::custom::format::Object;
+use crate::custom::format::{Json, Object};
 use crate::custom::metrics::{ByLabel, ExampleScore};
 use crate::custom::model::{Instance, Priced};
 use crate::custom::oracle::{Oracle, Purpose, Solver};
 use crate::custom::parts::{Parts, renumber};
 use crate::custom::space::Space;
+use crate::custom::survey::Survey;
 use crate::custom::task::{Kind, Task};
 use crate::custom::{Examples, Predictor, PredictorBuilder};
 
@@ -37,9 +38,9 @@ impl Task for Match {
 
 impl Kind<Vec<Pair>> for Match {
     const NEEDED: &'static [&'static str] = &["rows", "columns", "features"];
-    const OPTIONAL: &'static [&'static str] = &["edges"];
+    const OPTIONAL: &'static [&'static str] = &["edges", "unknown_rows"];
     const ANSWER: &'static str = "links";
-    type Gold = Vec<Pair>;
+    type Gold = Links;
     type Solver = FertileMatching;
 
     fn train(
@@ -61,20 +62,35 @@ impl Kind<Vec<Pair>> for Match {
         object.loss_weights()?.into_iter().try_fold(problem, Self::with_loss_weights)
     }
 
-    fn parse_answer(object: &Object) -> Result<Option<Vec<Pair>>> {
-        object.pairs("links")
+    fn parse_answer(object: &Object) -> Result<Option<Links>> {
+        let expected = "a row's index; or write true for all rows without a link";
+        let unknown = match object.get("unknown_rows").map(Json::flag) {
+            Some(Some(true)) => Some(UnknownRows::Unlinked),
+            Some(Some(false)) => Some(UnknownRows::Only(Vec::new())),
+            _ => object.list("unknown_rows", expected, Json::whole)?.map(UnknownRows::Only),
+        };
+        Ok(object.pairs("links")?.map(|pairs| Links { pairs, unknown }))
     }
 
     fn to_json(links: &Vec<Pair>, _: &Space) -> Value {
         json!(links)
     }
 
-    fn parts(&self) -> &Parts<Vec<Pair>> {
+    fn parts(&self) -> &Parts<Links> {
         &self.parts
     }
 
-    fn answered(self, links: Vec<Pair>) -> Result<Self> {
-        self.with_links(links)
+    fn answered(self, links: Links) -> Result<Self> {
+        self.linked(links)
+    }
+
+    fn extend_survey(&self, survey: &mut Survey) {
+        let Some(gold) = &self.parts.gold else { return };
+        let marks = self.marks_of(&gold.pairs, gold.unknown_or(&UnknownRows::Unlinked));
+        let open = self.edges.iter().zip(marks).filter(|(_, mark)| *mark == Mark::Free);
+        survey.idle_rows += HashSet::from_iter(open.map(|(edge, _)| edge.0)).len();
+        survey.linked_rows += gold.pairs.len();
+        survey.names_unknown_rows |= gold.unknown.is_some();
     }
 
     fn compile(&self, space: &Space, _: Purpose) -> Result<Instance<FertileMatching>> {
@@ -88,12 +104,12 @@ impl Kind<Vec<Pair>> for Match {
 
     fn price(
         &self,
-        links: &Vec<Pair>,
+        gold: &Links,
         solver: &FertileMatching,
         _: &Space,
         settings: &Settings,
     ) -> Result<Priced<Vec<u32>>> {
-        let numbers = self.numbers();
+        let (links, numbers) = (&gold.pairs, self.numbers());
         if !settings.nearest_gold {
             check_feasible(links, &numbers)?;
         }
@@ -108,7 +124,41 @@ impl Kind<Vec<Pair>> for Match {
             stake -= costs[edge];
         }
         stake += settings.missed_price * (links.len() - kept.len()) as f64;
-        Ok(Priced { nearest: solver.best(&worth)?, costs, constant: stake, stake, marks: None })
+        let nearest = solver.best(&worth)?;
+        let mut marks = self.marks_of(links, gold.unknown());
+        let is_partial = marks.contains(&Mark::Free);
+        for (edge, (mark, cost)) in (0..).zip(marks.iter_mut().zip(&mut costs)) {
+            match mark {
+                Mark::Free => *cost = 0.0,
+                Mark::Required if nearest.binary_search(&edge).is_err() => *mark = Mark::Wrong,
+                _ => {}
+            }
+        }
+        Ok(Priced { nearest, costs, constant: stake, stake, marks: is_partial.then_some(marks) })
+    }
+
+    /// Rows that were merely left out of the answers teach that no edge is worth a link.
+    fn check_idle_model(survey: &Survey, settings: &Settings) -> Result<()> {
+        let (idle, linked) = (survey.idle_rows, survey.linked_rows);
+        if survey.names_unknown_rows || settings.missed_price != 1.0 || idle < linked {
+            return Ok(());
+        }
+        Err(Error::new(format!(
+            "the best model links nothing, as {idle} of {} rows have no link in the answers",
+            idle + linked
+        ))
+        .with_help(
+            "if their links are just not known, set `unknown_rows` to true in each answer; \
+             if they have none, set it to false, or raise --missed-price",
+        ))
+    }
+
+    /// Unless the answer says which rows are unknown, all without a link are.
+    fn marks(&self, _: &Space) -> Result<Vec<Mark>> {
+        let Some(gold) = &self.parts.gold else { return Ok(Vec::new()) };
+        let help = "keep only links that are among the edges, and one for each row and column";
+        check_feasible(&gold.pairs, &self.numbers()).map_err(|error| error.with_help(help))?;
+        Ok(self.marks_of(&gold.pairs, gold.unknown_or(&UnknownRows::Unlinked)))
     }
 
     fn decode(&self, y: &Vec<u32>, _: &Space) -> Vec<Pair> {
@@ -119,11 +169,14 @@ impl Kind<Vec<Pair>> for Match {
 
     fn compare(
         problem: Option<&Self>,
-        gold: &Vec<Pair>,
-        predicted: &Vec<Pair>,
+        gold: &Links,
+        predicted: &Links,
         _: &mut ByLabel,
     ) -> Result<ExampleScore> {
-        problem.map_or(Ok(()), |problem| problem.check_range("links", predicted))?;
+        problem.map_or(Ok(()), |problem| problem.check_range("links", &predicted.pairs))?;
+        let (is_unknown, gold) = (gold.unknown(), &gold.pairs);
+        let predicted =
+            &Vec::from_iter(predicted.pairs.iter().copied().filter(|link| !is_unknown(link.0)));
         let weighted = problem.filter(|problem| problem.parts.loss_weights.is_some());
         let numbers = weighted.map(Self::numbers).unwrap_or_default();
         let weight = |link: &Pair| {

@@ -3,6 +3,7 @@
 mod kind;
 
 use foldhash::{HashMap, HashSet};
+use sp_core::Mark;
 use sp_io::{Error, Result, counted};
 
 use super::Features;
@@ -18,7 +19,47 @@ pub struct Match {
     rows: usize,
     columns: usize,
     edges: Vec<Pair>,
-    parts: Parts<Vec<Pair>>,
+    parts: Parts<Links>,
+}
+
+/// A matching's answer, as a file may give it.
+#[derive(Debug, Clone)]
+pub(super) struct Links {
+    /// Ascending, once they belong to a problem.
+    pairs: Vec<Pair>,
+    /// `None` where the answer does not say.
+    unknown: Option<UnknownRows>,
+}
+
+/// The rows of which it is not known whether they have a link, or where it goes.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum UnknownRows {
+    /// All that have no link in the answer.
+    Unlinked,
+    /// These; the other rows without a link are known to have none.
+    Only(Vec<usize>),
+}
+
+impl From<Vec<Pair>> for Links {
+    fn from(pairs: Vec<Pair>) -> Self {
+        Self { pairs, unknown: None }
+    }
+}
+
+impl Links {
+    /// Tells whether a row is unknown. `unsaid` stands in where the answer does not say.
+    fn unknown_or(&self, unsaid: &UnknownRows) -> impl Fn(usize) -> bool + use<> {
+        let (rows, are_unknown) = match self.unknown.as_ref().unwrap_or(unsaid) {
+            UnknownRows::Unlinked => (self.pairs.iter().map(|link| link.0).collect(), false),
+            UnknownRows::Only(rows) => (HashSet::from_iter(rows.iter().copied()), true),
+        };
+        move |row| rows.contains(&row) == are_unknown
+    }
+
+    fn unknown(&self) -> impl Fn(usize) -> bool + use<> {
+        self.unknown_or(&UnknownRows::Only(Vec::new()))
+    }
 }
 
 impl Match {
@@ -46,13 +87,47 @@ impl Match {
         Ok(Self { rows, columns, edges, parts: Parts::new("edge", features) })
     }
 
-    /// Adds the right answer.
-    pub fn with_links(mut self, mut links: Vec<Pair>) -> Result<Self> {
-        self.check_range("links", &links)?;
-        links.sort_unstable();
-        links.dedup();
+    /// Adds the right answer. A row without a link is known to have none.
+    pub fn with_links(self, links: Vec<Pair>) -> Result<Self> {
+        self.linked(links.into())
+    }
+
+    /// Adds an answer in which some rows are not known. The CRF sums over their links, and the
+    /// other learners maximise over them.
+    pub fn with_partial_links(self, links: Vec<Pair>, unknown: UnknownRows) -> Result<Self> {
+        self.linked(Links { pairs: links, unknown: Some(unknown) })
+    }
+
+    fn linked(mut self, mut links: Links) -> Result<Self> {
+        self.check_range("links", &links.pairs)?;
+        links.pairs.sort_unstable();
+        links.pairs.dedup();
+        if let Some(UnknownRows::Only(rows)) = &links.unknown {
+            for (at, &row) in rows.iter().enumerate() {
+                let (fault, help) = if row >= self.rows {
+                    (format!("outside {}", counted(self.rows, "row")), FROM_ZERO)
+                } else if links.pairs.binary_search_by_key(&row, |link| link.0).is_ok() {
+                    ("which has a link".into(), "list only rows whose link is not given")
+                } else {
+                    continue;
+                };
+                let error = Error::new(format!("`unknown_rows[{at}]` is {row}, {fault}"));
+                return Err(error.with_help(help));
+            }
+        }
         self.parts.gold = Some(links);
         Ok(self)
+    }
+
+    /// An unknown row's edge is free, unless a link has its column.
+    fn marks_of(&self, links: &[Pair], is_unknown: impl Fn(usize) -> bool) -> Vec<Mark> {
+        let taken = HashSet::from_iter(links.iter().map(|link| link.1));
+        let mark = |edge @ &(row, column): &Pair| match links.binary_search(edge) {
+            Ok(_) => Mark::Required,
+            Err(_) if is_unknown(row) && !taken.contains(&column) => Mark::Free,
+            Err(_) => Mark::Wrong,
+        };
+        self.edges.iter().map(mark).collect()
     }
 
     /// What a mistake on each edge costs, in place of 1.
