@@ -6,7 +6,7 @@ use sp_core::{Error, Marginals, Mark, Progress, Quality, Result, Sample, Silent,
 
 use super::conditioner::{Conditioner, Pieces};
 use super::tree::{Buffers, Plan, Tree};
-use super::{FactorGraph, Stoppable, order};
+use super::{FactorGraph, Stoppable, approximate, order};
 use crate::scores::{check, check_room};
 
 /// Beyond this many entries no tree is planned, which also keeps its sizes from overflowing.
@@ -17,7 +17,8 @@ const MAX_COST: u64 = (usize::MAX >> 14) as u64;
 /// | | if the junction tree fits | otherwise |
 /// |---|---|---|
 /// | best output | exact | dual decomposition, with its bound |
-/// | marginals and `log Z` | exact | loopy belief propagation |
+/// | [`Marginals`] | exact | tree-reweighted belief propagation, whose `log Z` is an upper bound |
+/// | [`log_z`](Self::log_z), and the marginals of a [`Stoppable`] | exact | loopy belief propagation |
 /// | samples | exact and independent | Gibbs sampling |
 ///
 /// The tree is compiled once, when it is first needed.
@@ -141,6 +142,8 @@ impl Structure for Inference {
     }
 }
 
+/// Learners need the bound. Loopy beliefs settle near the gold, and fit weights under which some
+/// far-off output scores highest.
 impl Marginals for Inference {
     fn marginals(
         &self,
@@ -148,7 +151,15 @@ impl Marginals for Inference {
         workspace: &mut InferenceWorkspace,
         expected: &mut [f64],
     ) -> Result<(f64, Quality)> {
-        self.stoppable(&Silent).marginals(scores, workspace, expected)
+        if self.is_exact() {
+            return self.stoppable(&Silent).marginals(scores, workspace, expected);
+        }
+        check(scores, self.num_parts())?;
+        check_room(expected.len(), self.num_parts())?;
+        let weights = approximate::tree_weights(&self.graph);
+        let log_z =
+            approximate::marginals(&self.graph, &|at| weights[at], scores, expected, &Silent)?;
+        Ok((log_z, Quality::Heuristic))
     }
 
     fn marginals_given(

@@ -50,7 +50,8 @@ impl<'a> Stoppable<'a> {
         tree.variable_marginals(self.inference.graph(), &mut workspace.0, self.progress).map(Some)
     }
 
-    /// Writes the probability of each part, and returns `log Z`.
+    /// Writes the probability of each part, and returns `log Z`. Where the junction tree does not
+    /// fit they are loopy estimates, which are usually closer than those of [`Inference`]'s own.
     pub fn marginals(
         self,
         scores: &[f64],
@@ -60,7 +61,7 @@ impl<'a> Stoppable<'a> {
         let (graph, progress) = (self.inference.graph(), self.progress);
         check_room(expected.len(), graph.num_parts())?;
         let Some(tree) = self.checked_tree(scores)? else {
-            let log_z = approximate::marginals(graph, scores, expected, progress)?;
+            let log_z = approximate::marginals(graph, &|_| 1.0, scores, expected, progress)?;
             return Ok((log_z, Quality::Heuristic));
         };
         let log_z = tree.sum(graph, scores, &mut workspace.0, progress)?;

@@ -224,11 +224,24 @@ fn propagation_is_exact_on_a_tree_and_consistent_on_a_grid() {
     let [exact, loopy] = [AMPLE, 0].map(|memory| Inference::new(grid(4), memory));
     let scores = noise(exact.num_parts(), 0.5);
     assert_gradient(&loopy, &scores);
-    assert!(
-        (marginals(&exact, &scores).unwrap().0 - marginals(&loopy, &scores).unwrap().0).abs()
-            < 0.02
-    );
-    assert_eq!(loopy.log_z(&scores, &mut Default::default()).unwrap().1, Quality::Heuristic);
+    let (bethe, quality) = loopy.log_z(&scores, &mut Default::default()).unwrap();
+    assert!((marginals(&exact, &scores).unwrap().0 - bethe).abs() < 0.02);
+    assert_eq!(quality, Quality::Heuristic);
+}
+
+#[test]
+fn reweighted_sums_bound_log_z_from_above() {
+    let mut bounds = 0;
+    for seed in 0..60 {
+        let [exact, rough] =
+            [AMPLE, 0].map(|memory| Inference::new(random_graph(seed, 2000), memory));
+        let scores = random_scores(seed, exact.graph());
+        let Ok((log_z, _)) = marginals(&exact, &scores) else { continue };
+        let excess = marginals(&rough, &scores).unwrap().0 - log_z;
+        assert!(excess > -1e-6, "seed {seed}: {excess}");
+        bounds += usize::from(excess > 1e-3);
+    }
+    assert!(bounds >= 10, "only {bounds} of the graphs needed a bound");
 }
 
 #[test]

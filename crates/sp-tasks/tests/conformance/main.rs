@@ -2,6 +2,7 @@
 
 mod checks;
 mod planted;
+mod wide;
 
 use sp_oracles::chain::Chain;
 use sp_oracles::choice::{LabelSet, OneOfK};

@@ -42,7 +42,21 @@ impl<'a> Messages<'a> {
         self.adjust(factor, table, |belief, message| belief - message)
     }
 
-    /// The same for the scores less the factor's own messages, over the states not ruled out.
+    /// Fills `table` with the belief of a factor whose entropy counts `weight` times.
+    pub(super) fn weighted_belief(
+        &self,
+        factor: usize,
+        weight: f64,
+        table: &mut [f64],
+    ) -> Result<()> {
+        self.adjust(factor, table, |belief, message| weight * belief - message)?;
+        if weight != 1.0 {
+            table.iter_mut().for_each(|entry| *entry /= weight);
+        }
+        Ok(())
+    }
+
+    /// The same as [`Self::factor_belief`] for the scores less the factor's own messages, over the states not ruled out.
     pub(super) fn residual(&self, factor: usize, table: &mut [f64]) -> Result<f64> {
         self.adjust(
             factor,

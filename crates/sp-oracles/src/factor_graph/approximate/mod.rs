@@ -9,4 +9,4 @@ mod search;
 pub(super) use dual::maximize;
 pub use gibbs::GibbsChain;
 pub(super) use gibbs::sample;
-pub(super) use propagation::marginals;
+pub(super) use propagation::{marginals, tree_weights};
