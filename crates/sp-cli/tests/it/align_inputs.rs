@@ -61,14 +61,50 @@ fn two_files_and_naacl_give_the_same_model() {
 }
 
 #[test]
-fn swapped_languages_are_warned_of_once() {
+fn swapped_languages_are_refused() {
     let sp = Sandbox::trained();
     let sides = PAIRS.lines().filter_map(|line| line.split_once(" ||| "));
     let swapped =
         String::from_iter(sides.map(|(english, french)| format!("{french} ||| {english}\n")));
-    sp.write("swapped", swapped.repeat(5)).write("straight", PAIRS.repeat(5));
-    assert_eq!(sp.run(0, "align predict swapped --model model").1.matches("swapped").count(), 1);
-    assert_eq!(sp.run(0, "align predict straight --model model").1, "");
+    sp.write("swapped", swapped);
+    let calls =
+        ["align predict swapped --model model", "align train pairs --corpus swapped --model m"];
+    let (out, error) = sp.run(1, calls[0]);
+    assert_snapshot!(out + &error + &sp.error(calls[1]), @"
+    error: swapped: the two languages seem to be swapped, against the model's training
+    help: put the source language first everywhere; if it is so already, pass --keep-order
+    error: swapped: the two languages seem to be swapped, against the pairs that came before
+    help: put the source language first everywhere; if it is so already, pass --keep-order
+    ");
+    calls.iter().for_each(|call| assert_eq!(sp.run(0, &format!("{call} --keep-order")).1, ""));
+}
+
+#[test]
+fn text_that_is_not_split_into_words_is_refused() {
+    let sp = Sandbox::trained();
+    sp.write("raw", "The bird sings . ||| 鸟在唱歌。\nIt rains today . ||| 今天下雨。\n");
+    let calls = ["align train raw --model m", "align predict raw --model model"];
+    for call in calls {
+        insta::allow_duplicates! { assert_snapshot!(sp.error(call), @"
+        error: raw: the target sentences do not seem to be split into words
+        help: tokenise them, with a space between words; if they are so already, pass --pre-split
+        ") };
+        sp.ok(&format!("{call} --pre-split"));
+    }
+}
+
+#[test]
+fn links_of_only_some_pairs_are_refused() {
+    let sp = Sandbox::new();
+    sp.write("some", LINKS.replace("0-0 1-1 2-2", ""));
+    let calls = ["align eval some links", "align train pairs --links some --model m"];
+    for call in calls {
+        insta::allow_duplicates! { assert_snapshot!(sp.error(call), @"
+        error: some:1: this file has nothing on 5 of the 8 pairs, so it seems to cover only some
+        help: keep only the pairs that it covers; if the others have no links, pass --allow-unlinked
+        ") };
+        sp.ok(&format!("{call} --allow-unlinked"));
+    }
 }
 
 #[test]

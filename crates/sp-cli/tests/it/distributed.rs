@@ -135,3 +135,18 @@ fn after_a_killed_rank_another_number_of_ranks_goes_on() {
     assert!(warnings.is_empty() && tag::json(out)["passes"].as_u64() >= Some(1), "{warnings}");
     assert!(sp.read("m").is_some());
 }
+
+#[test]
+fn processes_that_mpi_has_not_joined_are_refused() {
+    let sp = Sandbox::new();
+    for (name, value) in [("SLURM_STEP_NUM_TASKS", "4"), ("SLURM_NTASKS", "2"), ("PMI_SIZE", "2")] {
+        let mut alone = sp.command("align train pairs --model m --distributed");
+        let output = alone.env(name, value).env("OMPI_MCA_btl", "self").output().unwrap();
+        let error = String::from_utf8(output.stderr).unwrap();
+        assert!(
+            error.contains(&format!("MPI has 1 rank, but the launcher set {name}={value}")),
+            "{error}"
+        );
+        assert_eq!((output.status.code(), sp.read("m")), (Some(1), None));
+    }
+}

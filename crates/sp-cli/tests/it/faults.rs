@@ -78,6 +78,15 @@ fn a_full_disk_is_an_error_with_its_remedy() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn training_outlives_a_checkpoint_that_cannot_be_written() {
+    let (sp, earlier) = with_a_model();
+    let (_, warnings) = sp.run(0, &format!("{TRAIN} --checkpoint /dev/full"));
+    insta::assert_snapshot!(warnings, @"warning: /dev/full: the checkpoint cannot be written, so training goes on without: No space left on device (os error 28)");
+    assert!(sp.read("out/model").unwrap() != earlier);
+}
+
+#[test]
 fn training_saves_its_model_though_nobody_reads_the_summary() {
     let (sp, earlier) = with_a_model();
     let mut child = sp.spawn(TRAIN);

@@ -115,7 +115,7 @@ fn a_failed_run_leaves_the_old_output() {
     let sp = Sandbox::trained();
     sp.write("bad", format!("{PAIRS}no separator\n")).write("old", "kept");
     sp.error("align predict bad --model model --out old");
-    sp.error("align train bad --model old");
+    sp.error("align train bad --model old --force");
     assert_eq!(sp.read("old").unwrap(), b"kept");
 }
 

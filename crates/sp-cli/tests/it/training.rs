@@ -10,6 +10,9 @@ use crate::sandbox::{LINKS, PAIRS, Sandbox};
 const TRAIN: &str =
     "align train pairs --links links --max-fertility 1 --missed-price 1 --model model";
 
+#[cfg(unix)]
+const SLOW: &str = "--solver subgradient --lambda 0.01 --checkpoint saved";
+
 fn summary(sp: &Sandbox, options: &str) -> Value {
     serde_json::from_str(&sp.ok(&format!("{TRAIN} --json {options}"))).unwrap()
 }
@@ -77,26 +80,72 @@ fn a_checkpoint_goes_on_only_with_the_run_that_wrote_it() {
     ");
 }
 
+/// Sends `signals` to an endless training, once it has begun. `setup` is the shell's text before `sp`.
+#[cfg(unix)]
+fn interrupt(sp: &Sandbox, setup: &str, signals: &[&str]) -> std::process::Output {
+    use std::process::{Command, Stdio};
+
+    let script = format!("{setup} \"$0\" {TRAIN} {SLOW} --tolerance 1e-15");
+    let mut shell = Command::new("sh");
+    shell.current_dir(sp.path("")).args(["-c", &script, env!("CARGO_BIN_EXE_sp")]);
+    let mut child = shell.stderr(Stdio::piped()).spawn().unwrap();
+    for signal in signals {
+        // A checkpoint that appears anew shows that training goes on.
+        for _ in 0..2 {
+            _ = std::fs::remove_file(sp.path("saved"));
+            while sp.read("saved").is_none() {
+                assert!(child.try_wait().unwrap().is_none(), "it ended before {signal}");
+                std::thread::sleep(Duration::from_millis(5));
+            }
+        }
+        let kill = format!("kill -{signal} {}", child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+    child.wait_with_output().unwrap()
+}
+
 #[cfg(unix)]
 #[test]
 fn ctrl_c_leaves_a_checkpoint() {
-    let (sp, options) = (Sandbox::new(), "--solver subgradient --lambda 0.01 --checkpoint saved");
-    let child = sp.spawn(&format!("{TRAIN} {options} --tolerance 1e-15"));
-    while sp.read("saved").is_none() {
-        std::thread::sleep(Duration::from_millis(5));
-    }
-    let kill = format!("kill -INT {}", child.id());
-    assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
-    let output = child.wait_with_output().unwrap();
+    let sp = Sandbox::new();
+    let output = interrupt(&sp, "exec", &["INT"]);
     assert_eq!((output.status.code(), sp.read("model")), (Some(1), None));
     assert_snapshot!(String::from_utf8(output.stderr).unwrap(), @"
     error: training was interrupted
     help: the checkpoint is in saved; add --resume to the same command to go on
     ");
-    assert_eq!(
-        summary(&sp, &format!("{options} --resume --max-passes 99999999"))["converged"],
-        true
-    );
+    assert_eq!(summary(&sp, &format!("{SLOW} --resume --max-passes 99999999"))["converged"], true);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_hangup_leaves_a_checkpoint_unless_nohup_ignores_it() {
+    let sp = Sandbox::new();
+    // Standard error fails as that of a terminal which has gone. `env` undoes a `nohup` around the tests.
+    let gone = "exec 2>/dev/full; exec env --default-signal=HUP";
+    assert_eq!(interrupt(&sp, gone, &["HUP"]).status.code(), Some(1));
+    assert_eq!(summary(&sp, &format!("{SLOW} --resume --max-passes 99999999"))["converged"], true);
+    assert_eq!(interrupt(&sp, "trap '' HUP; exec", &["HUP", "TERM"]).status.code(), Some(1));
+}
+
+#[test]
+fn one_of_several_processes_says_that_it_trains_alone() {
+    let sp = Sandbox::new();
+    for (variables, sign) in [
+        (&[("SLURM_STEP_NUM_TASKS", "4")][..], Some("SLURM_STEP_NUM_TASKS=4")),
+        (&[("PMI_SIZE", "2")], Some("PMI_SIZE=2")),
+        (&[("PMIX_RANK", "3")], Some("PMIX_RANK=3")),
+        (&[("SLURM_NTASKS", "4"), ("SLURM_STEP_NUM_TASKS", "1")], None),
+        (&[("SLURM_STEP_NUM_TASKS", "4"), ("OMPI_COMM_WORLD_SIZE", "1")], None),
+    ] {
+        let mut command = sp.command("align train pairs --model model");
+        let output = command.env_clear().envs(variables.iter().copied()).output().unwrap();
+        let note = String::from_utf8(output.stderr).unwrap();
+        assert!(
+            output.status.success() && sign.map_or(note.is_empty(), |sign| note.contains(sign)),
+            "{note}"
+        );
+    }
 }
 
 #[test]

@@ -82,3 +82,35 @@ fn other_files_are_not_models() {
         assert_eq!(fault(bytes), "this is not a model file");
     }
 }
+
+#[test]
+fn saving_replaces_only_models_and_empty_files() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, model) = (folder.path().join("model"), sample().to_bytes());
+    let mut flipped = model.clone();
+    flipped[12] ^= 1;
+    for earlier in [&[][..], &model, &model[..12], &model[..model.len() - 1], &flipped] {
+        std::fs::write(&path, earlier).unwrap();
+        sample().save(&path).unwrap();
+        assert_eq!(std::fs::read(&path).unwrap(), model);
+    }
+    let foreign = b"\x28\0\0\0\0\0\0\0{\"__metadata__\":{\"id\":\"theirs\"}}        ";
+    let number = 7_u64.to_le_bytes();
+    for earlier in [&b"age,bought\n42,no\n"[..], b"x", foreign, &number, b"PK\x03\x04", &[0; 99]] {
+        std::fs::write(&path, earlier).unwrap();
+        assert!(sample().save(&path).unwrap_err().help().unwrap().contains("--force"));
+        assert_eq!(std::fs::read(&path).unwrap(), earlier);
+        sample().save_over(&path).unwrap();
+        assert_eq!(std::fs::read(&path).unwrap(), model);
+    }
+}
+
+#[test]
+fn a_compressed_file_is_judged_by_what_it_holds() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("model.gz");
+    (0..2).for_each(|_| sample().save(&path).unwrap());
+    let mut corpus = sp_io::Output::create(&path).unwrap();
+    corpus.write_all(b"the cat ||| le chat\n").and_then(|()| corpus.commit()).unwrap();
+    assert!(sample().save(&path).unwrap_err().message().contains("not a model"));
+}

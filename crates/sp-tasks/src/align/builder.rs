@@ -177,7 +177,9 @@ impl<'a> AlignerBuilder<'a> {
                 && self.groups.contains(&FeatureGroup::Hmm)
                 && labelled.links_fit_swapped()
             {
-                let guide = self.trust_the_corpus(extractor.clone()).pre_split(true);
+                let statistics = extractor.statistics.clone();
+                let plain = Extractor::new(statistics, Glossary::default(), &self.groups, None);
+                let guide = self.trust_the_corpus(plain).pre_split(true);
                 guide.score(labelled, training.reporter())?;
             }
         }
@@ -208,7 +210,7 @@ impl<'a> AlignerBuilder<'a> {
     /// Keeps the links that the two directions of the HMM, with any encoder, find likely enough.
     fn trust_the_corpus(&self, extractor: Extractor) -> Aligner {
         let max_fertility = self.max_fertility.unwrap_or(FERTILITIES[0]);
-        let (posterior, least, source) = match self.encoder {
+        let (posterior, least, source) = match extractor.encoder {
             Some(_) => {
                 ("encoder with hmm", LEAST_JOINT_POSTERIOR, "none: the corpus and the encoder")
             }

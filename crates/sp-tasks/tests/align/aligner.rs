@@ -1,8 +1,9 @@
 //! Training and using an aligner on the embedded corpus.
 
-use sp_tasks::align::{
-    Aligner, AlignerBuilder, Dictionary, GoldLinks, Link, Pair, Pairs, Scores, demo, read_pairs,
-};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use sp_tasks::align::{Aligner, AlignerBuilder, Dictionary, Link, Pairs, Scores, demo, read_pairs};
+use sp_tasks::sp_core::Progress;
 use sp_tasks::sp_io::ModelFile;
 use sp_tasks::sp_learn::{Learner, Perceptron, Ssvm};
 use sp_tasks::{Input, Training};
@@ -86,47 +87,10 @@ fn a_dictionary_links_words_that_the_corpus_lacks() {
     assert!(!crossed(builder()));
 }
 
-#[test]
-fn a_corpus_with_swapped_languages_is_noticed() {
-    let (warnings, test) = (Warnings::default(), demo::test());
-    let swapped = String::from_iter(test.pairs().iter().map(|pair| {
-        let [source, target] = [Vec::from_iter(pair.source()), Vec::from_iter(pair.target())];
-        format!("{} ||| {}\n", target.join(" "), source.join(" "))
-    }));
-    let builder = builder().corpus(Input::text("other", &swapped));
-    builder.fit(&demo::train(), Training::from(Perceptron::new()).progress(&warnings)).unwrap();
-    insta::assert_snapshot!(warnings.0.lock().unwrap().join("\n"), @"other: the two languages seem to be swapped; give them in the same order in every file");
-}
-
-#[test]
-fn a_dictionary_with_swapped_columns_is_noticed() {
-    let (warnings, train) = (Warnings::default(), demo::train());
-    let entries = train.pairs().iter().zip(train.links().unwrap()).flat_map(|(pair, gold)| {
-        gold.sure().iter().map(|link| {
-            let source = pair.source().nth(link.source as usize).unwrap();
-            format!("{}\t{source}\n", pair.target().nth(link.target as usize).unwrap())
-        })
-    });
-    let file = Input::text("swapped", &String::from_iter(entries));
-    let builder = builder().dictionary(Dictionary::read(file).unwrap());
-    builder.fit(&train, Training::from(Perceptron::new()).progress(&warnings)).unwrap();
-    insta::assert_snapshot!(warnings.0.lock().unwrap().join("\n"), @"the dictionary's columns seem to be swapped; put the source word first");
-}
-
 /// Leaves nothing to cross-validation.
 fn quick(builder: AlignerBuilder, warnings: &Warnings) -> sp_tasks::Result<Aligner> {
     let training = Training::from(Ssvm::new().lambda(0.1)).progress(warnings);
     builder.max_fertility(2).missed_price(2.0).fit(&demo::train(), training)
-}
-
-#[test]
-fn development_pairs_with_swapped_languages_are_noticed() {
-    let (warnings, test) = (Warnings::default(), demo::test());
-    let dev = Pairs::linked(test.pairs().iter().map(|pair| {
-        (Pair::from_tokens(pair.target(), pair.source()), GoldLinks::new([Link::new(0, 0)], []))
-    }));
-    quick(Aligner::builder().dev(&dev.unwrap()), &warnings).unwrap();
-    assert!(warnings.0.lock().unwrap().concat().contains("seem to be swapped"));
 }
 
 #[test]
@@ -171,5 +135,26 @@ fn arrays_that_do_not_fit_together_are_damage() {
         let mut file = aligner.to_model_file().unwrap();
         edit(&mut file);
         assert!(Aligner::from_model_file(&file).unwrap_err().message().contains("damaged"));
+    }
+}
+
+#[test]
+fn every_stage_asks_whether_to_stop() {
+    struct StopsIn(&'static str, AtomicBool);
+    impl Progress for StopsIn {
+        fn stage(&self, name: &str, _: Option<u64>) {
+            assert!(!self.1.swap(name.starts_with(self.0), Relaxed), "{} went on", self.0);
+        }
+
+        fn should_stop(&self) -> bool {
+            self.1.load(Relaxed)
+        }
+    }
+    let many = Input::text("many", &"the cat ||| le chat\n".repeat(2000));
+    for stage in ["reading many", "counting", "IBM", "HMM", "computing", "cross-validation"] {
+        let progress = StopsIn(stage, AtomicBool::new(false));
+        let result =
+            builder().corpus(many.clone()).fit(&demo::train(), Training::new().progress(&progress));
+        assert!(result.unwrap_err().message().contains("interrupted"), "{stage}");
     }
 }

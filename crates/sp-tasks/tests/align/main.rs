@@ -4,6 +4,7 @@ mod aligner;
 mod drawings;
 mod encoder;
 mod links;
+mod mix_ups;
 mod pairs;
 mod scores;
 

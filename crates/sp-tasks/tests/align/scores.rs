@@ -1,4 +1,5 @@
-use sp_tasks::align::{Scores, evaluate};
+use sp_tasks::align::{LinkSource, Scores, evaluate};
+use sp_tasks::sp_core::Silent;
 use sp_tasks::{Input, Result};
 
 use crate::Warnings;
@@ -24,7 +25,8 @@ fn figures_follow_their_definitions_in_any_mix_of_formats() {
             (1.0 - 3.0 / 7.0, 0.5, 1.0 / 3.0)
         );
         assert!((scores.f1() - 0.4).abs() < 1e-12);
-        assert_eq!(warnings, "");
+        let note = "gold: taken as having no links: 1 sentence that it leaves out";
+        assert_eq!(warnings, if gold.contains('S') { note } else { "" });
     }
 }
 
@@ -47,8 +49,41 @@ fn mix_ups_are_refused() {
     insta::assert_snapshot!(errors.map(|result| result.unwrap_err().to_string()).join("\n\n"));
 }
 
+fn source(text: &str) -> LinkSource {
+    Input::text("links", text).into()
+}
+
 #[test]
-fn swaps_are_warned_of() {
-    assert!(score("0-1 1-2 2-3", "1-0 2-1 3-2").unwrap().1.contains("--swap-links"));
-    assert!(score("0-0", "0-0 1?1").unwrap().1.contains("name it first"));
+fn swapped_sides_and_files_are_refused_unless_vouched_for() {
+    for (gold, predicted, help) in
+        [("0-1 1-2 2-3", "1-0 2-1 3-2", "--swap-links"), ("0-0", "0-0 1?1", "name the gold first")]
+    {
+        assert!(score(gold, predicted).unwrap_err().help().unwrap().contains(help));
+        evaluate(source(gold).keep_order(true), source(predicted), &Silent).unwrap();
+    }
+    let scores = evaluate(source("0-1 1-2 2-3").swapped(true), source("1-0 2-1 3-2"), &Silent);
+    assert_eq!(scores.unwrap().aer(), 0.0);
+}
+
+#[test]
+fn a_file_that_covers_only_some_sentences_is_refused() {
+    let naacl = |numbers: &[u32]| String::from_iter(numbers.iter().map(|n| format!("{n} 1 1\n")));
+    let (all, lines) = (naacl(&Vec::from_iter(1..=10)), "0-0\n".repeat(10));
+    for (gold, predicted) in [
+        (&*all, &*naacl(&[1, 2, 3, 4, 5, 6, 7])),
+        (&naacl(&[1, 2]), &naacl(&[1])),
+        (&naacl(&[1, 5, 10]), &all),
+        (&naacl(&[1, 5, 10]), &lines),
+        (&lines, &naacl(&[1, 5, 10])),
+        (&format!("{}\n\n\n", "0-0\n".repeat(7)), &lines),
+    ] {
+        assert!(
+            score(gold, predicted).unwrap_err().message().contains("cover only some"),
+            "{gold}"
+        );
+        let [gold, predicted] = [gold, predicted].map(|text| source(text).allow_unlinked(true));
+        assert!(evaluate(gold, predicted, &Silent).unwrap().aer() > 0.0);
+    }
+    let said_outright = naacl(&[1, 2]) + &String::from_iter((3..=10).map(|n| format!("{n} 0 0\n")));
+    assert_eq!(score(&all, &said_outright).unwrap().1, "");
 }
