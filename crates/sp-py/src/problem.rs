@@ -16,11 +16,15 @@ const NO_SUMS: &str = "a CRF needs sums over all outputs; learner='perturbed' is
 struct Answer {
     features: Vec<(usize, f64)>,
     loss: f64,
+    /// Its example's weight.
+    importance: f64,
 }
 
 struct Callback {
     /// Takes an example's index, weights (or `None` for the gold), and whether to add the loss.
     oracle: Py<PyAny>,
+    /// One for each example.
+    importances: Vec<f64>,
     dim: usize,
     quality: Quality,
 }
@@ -41,6 +45,7 @@ impl Callback {
             Ok(Answer {
                 features: entries.map(|(&place, &value)| (place as usize, value)).collect(),
                 loss,
+                importance: self.importances[example],
             })
         });
         let answer = answer.map_err(|error| Error::Custom(error.into()))?;
@@ -68,6 +73,10 @@ impl Model for Callback {
 
     fn dim(&self) -> usize {
         self.dim
+    }
+
+    fn importance(&self, gold: &Answer) -> f64 {
+        gold.importance
     }
 
     fn joint_feature(&self, _: &usize, y: &Answer, out: &mut impl Sink) {
@@ -104,12 +113,12 @@ impl MaxMargin for Callback {
     }
 }
 
-/// The weights, and the summary as JSON.
+/// The weights, and the summary as JSON. `importances` has each example's weight.
 #[pyfunction]
 pub fn fit_problem(
     py: Python,
     oracle: Py<PyAny>,
-    examples: usize,
+    importances: Vec<f64>,
     dim: u32,
     exact: bool,
     mut options: Options,
@@ -121,7 +130,8 @@ pub fn fit_problem(
         options.learners()?.swap_remove(0),
         if exact { Quality::Exact } else { Quality::Heuristic },
     );
-    let model = Callback { oracle, dim: dim as usize, quality };
+    let examples = importances.len();
+    let model = Callback { oracle, importances, dim: dim as usize, quality };
     // Further threads would only wait for the GIL.
     options.runner.threads = 1;
     let fit = options.runner.run(py, |progress| {
@@ -129,12 +139,14 @@ pub fn fit_problem(
             |place| progress.proceed().and_then(|()| Ok((place, model.ask(place, None, false)?)));
         let examples = (0..examples).map(example).collect::<sp_core::Result<Vec<_>>>()?;
         let job = Job::new(&model, &examples).progress(progress);
-        Ok(match learner {
+        let fit = match &learner {
             Learner::Ssvm(ssvm) => ssvm.run(&job)?,
             Learner::Perceptron(perceptron) => perceptron.run(&job)?,
             Learner::Perturbed(perturbed) => perturbed.run(&job)?,
             _ => return Err(invalid(NO_SUMS)),
-        })
+        };
+        learner.shortfall(&fit.summary).inspect(|text| progress.warn(text));
+        Ok(fit)
     })?;
     Ok((fit.weights, serde_json::json!(fit.summary).to_string()))
 }

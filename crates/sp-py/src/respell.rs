@@ -17,11 +17,13 @@ const SWITCHES: &[&str] = &[
     "allow-unlinked",
     "force",
     "ignore-classes",
-    "keep-labels",
     "keep-order",
+    "legal",
+    "literal-labels",
     "nearest-gold",
     "one-based",
     "pre-split",
+    "strict",
     "swap-links",
     "zero-based",
 ];
@@ -36,6 +38,7 @@ const CHOICES: &[(&str, &[&str])] = &[
     ("fallback", &["gibbs", "propagation"]),
     ("learner", &["crf", "perceptron", "perturbed", "ssvm"]),
     ("pairs", &["all", "none", "tree"]),
+    ("scheme", &["io", "none"]),
     ("score-scale", &["model", "own"]),
     ("solver", &["lbfgs", "sgd"]),
 ];

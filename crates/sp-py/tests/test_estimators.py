@@ -101,12 +101,8 @@ def test_a_grid_gains_from_its_neighbours(rng, tmp_path):
     assert search.best_score_ > np.mean((np.array(X)[..., 0] > 0.5) == y) + 0.05
     assert (search.predict(X)[0].shape, search.predict(X)[0].dtype) == ((4, 7), bool)
     search.best_estimator_.save(tmp_path / "model")
-    assert GridModel.load(tmp_path / "model", **search.best_params_).score(X, y) == search.score(
-        X, y
-    )
-    assert GridModel.load(tmp_path / "model", neighborhood=4).classes_.tolist() == [False, True]
-    with pytest.raises(TypeError, match="neighborhood"):
-        GridModel.load(tmp_path / "model")
+    loaded = GridModel.load(tmp_path / "model")
+    assert (loaded.score(X, y), loaded.classes_.tolist()) == (search.score(X, y), [False, True])
     with pytest.raises(ValueError, match="shape"):
         GridModel().fit(X, [mask.T for mask in y])
 

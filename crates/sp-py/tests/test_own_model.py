@@ -3,10 +3,12 @@
 import _thread
 import signal
 import threading
+from itertools import count
 
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
 from structpred import ChainModel, CustomModel, Segmenter, oracles
 
 
@@ -44,20 +46,40 @@ def test_solvers_and_sparse_features_agree_on_the_optimum(chains):
     assert one["objective"] == pytest.approx(other["objective"], abs=1e-3)
 
 
+def test_a_weighted_example_counts_as_repeated_ones(chains):
+    X, y, counts = chains[0][:6], chains[1][:6], [3, 0, 1, 1, 2, 1]
+    model = CustomModel(Chain(), alpha=2, tol=1e-3, solver="cutting-plane")
+    weighted = model.fit(X, y, sample_weight=counts).summary_["objective"]
+    places = np.repeat(range(6), counts)
+    repeated = model.fit([X[at] for at in places], [y[at] for at in places]).summary_["objective"]
+    assert weighted == pytest.approx(repeated, abs=2e-3)
+    assert weighted != pytest.approx(model.fit(X, y).summary_["objective"], abs=0.01)
+    with pytest.raises(ValueError, match="sample_weight"):
+        model.fit(X, y, sample_weight=[1, -1] * 3)
+
+
+@pytest.mark.parametrize("model", [ChainModel(), CustomModel(Chain())])
+def test_training_that_stops_early_gives_a_convergence_warning(chains, model):
+    with pytest.warns(ConvergenceWarning, match="did not converge.*max_iter allows") as caught:
+        model.set_params(alpha=1e-3, max_iter=1).fit(*chains)
+    assert caught[0].filename == __file__
+
+
 def test_its_exceptions_come_back(chains):
-    first = len(chains[0][0])
     for changes, kind, message in [
         ({"loss_augmented_inference": lambda *_: 1 / 0}, ZeroDivisionError, "zero"),
         ({"loss": lambda *_: -1}, ValueError, "loss must be 0 or more"),
         (
-            {"joint_feature": lambda _, x, y: np.ones(18 + (len(x) != first))},
+            {"joint_feature": lambda self, x, y: np.ones(next(self.lengths))},
             ValueError,
             "at first",
         ),
         ({"joint_feature": lambda *_: [np.inf] * 18}, ValueError, "finite"),
     ]:
-        with pytest.raises(kind, match=message):
-            CustomModel(type("Faulty", (Chain,), changes)()).fit(*chains)
+        for exact in True, False:
+            faulty = type("Faulty", (Chain,), changes | {"lengths": count(18)})()
+            with pytest.raises(kind, match=message):
+                CustomModel(faulty, exact=exact).fit(*chains)
     with pytest.raises(ValueError, match="perturbed"):
         CustomModel(Chain(), learner="crf").fit(*chains)
 
@@ -91,20 +113,14 @@ def test_training_lets_other_threads_run_and_answers_ctrl_c(chains, rng):
             model.fit(*data)
 
 
-def test_progress_and_warnings_reach_python(chains, capsys):
-    labels = [np.array(["a", "b", "?"])[own] for own in chains[1]]
-    with pytest.warns(UserWarning, match="taken as a label"):
-        ChainModel(alpha=0.1, verbose=True).fit(chains[0], labels)
+def test_progress_reaches_python(chains, capsys):
+    ChainModel(alpha=0.1, verbose=True).fit(*chains)
     assert "pass 1" in capsys.readouterr().err
 
 
-def test_features_of_other_names_than_in_training_get_a_warning(recwarn):
-    chain = [{"grey": 0.9}, {"grey": 0.1}]
-    model = ChainModel(learner="crf", alpha=0.1).fit([chain], [["sky", "sea"]])
-    model.predict([[{"grey": 0.9, "rare": 1}]])
-    assert not recwarn
-    renamed = [chain, [{"gray": 0.9}]]
-    with pytest.warns(UserWarning, match="training had no feature `gray`"):
-        model.predict(renamed)
-    with pytest.warns(UserWarning, match="training had no feature `gray`"):
-        model.score(renamed, [["sky", "sea"], ["sky"]])
+def test_a_remedy_names_parameters_and_leaves_the_users_text(chains):
+    with pytest.raises(ValueError, match=r'help: train it with learner="crf"$'):
+        ChainModel(learner="perceptron").fit(*chains).predict_marginals(chains[0])
+    model = ChainModel(alpha=0.1).fit([[{"grey": 0.9}, {"grey": 0.1}]], [["sky", "sea"]])
+    with pytest.raises(ValueError, match=r"(?s)`a --seed 1`.*allow_new_features=True"):
+        model.predict([[{"a --seed 1": 0.9}]])

@@ -84,7 +84,7 @@ def probabilities_graph(model: Model, graphs: _Items, asking: _Keyed) -> list[li
 def score_custom(model: Model, problems: _Items, asking: _Keyed) -> _Figures: ...
 def fit_problem(
     oracle: Callable[[int, _Floats | None, bool], object],
-    examples: int,
+    importances: Sequence[float],
     dim: int,
     exact: bool,
     options: _Keyed,

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from copy import deepcopy
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -86,10 +87,15 @@ class CustomModel(Learning):
     problem: Problem = field(kw_only=False)
     exact: bool = True
 
-    def fit(self, X: Iterable[Any], y: Iterable[Any]) -> Self:
-        """Train a copy of the problem, `problem_`."""
+    def fit(self, X: Iterable[Any], y: Iterable[Any], sample_weight: Data = None) -> Self:
+        """Train a copy of the problem, `problem_`. An example of weight 2 counts as two."""
         problem: Any = deepcopy(self.problem)
         examples = _arrays.zipped(X, y)
+        given = np.ones(len(examples)) if sample_weight is None else sample_weight
+        shares = _arrays.floats(given, "sample_weight", 1)
+        if len(shares) != len(examples) or not (np.isfinite(shares) & (shares >= 0)).all():
+            raise ValueError("sample_weight must have a finite number, 0 or more, for each example")
+        examples = list(compress(examples, shares))
         if not examples:
             raise ValueError("there are no examples to train on")
         if hasattr(problem, "initialize"):
@@ -115,7 +121,7 @@ class CustomModel(Learning):
             return *_features(problem, x, output, dim, index), float(problem.loss(gold, output))
 
         weights, summary = _native.fit_problem(
-            oracle, len(examples), dim, self.exact, self._options()
+            oracle, shares[shares > 0].tolist(), dim, self.exact, self._options()
         )
         self.problem_: Problem = problem
         self.coef_: Floats = np.array(weights)
