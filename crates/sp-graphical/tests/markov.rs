@@ -135,22 +135,31 @@ fn a_wide_net_falls_back_on_the_pseudo_likelihood() {
     assert!(refusal.to_string().contains("use the pseudo-likelihood"));
 }
 
+/// By how much a column's marginal misses the data's, by default and by the pseudo-likelihood alone.
+/// The rows are of two kinds, and a cell departs from its row's kind with the chance `noise`.
+fn misses(columns: usize, noise: f64, builder: Builder) -> [f64; 2] {
+    const ROWS: usize = 300;
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+    let variables = (0..columns).map(|name| Variable::new(name.to_string(), ["0", "1"])).collect();
+    let cell = |at: usize| u32::from((at / columns % 10 < 3) != random.random_bool(noise));
+    let data = Data::new(variables, (0..columns * ROWS).map(cell).collect()).unwrap();
+    let share = data.rows().filter(|row| row[0] == 1).count() as f64 / ROWS as f64;
+    [Criterion::Auto, Criterion::PseudoLikelihood].map(|criterion| {
+        let net = builder.clone().criterion(criterion).fit(&data, &Silent).unwrap().net;
+        (net.query().marginals().unwrap().value[0][1] - share).abs()
+    })
+}
+
 #[test]
 fn exact_queries_on_a_wide_net_agree_with_its_data() {
-    // Two kinds of row, of which the pseudo-likelihood cannot tell how common each is.
-    const COLUMNS: usize = 20;
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
-    let variables = (0..COLUMNS).map(|name| Variable::new(name.to_string(), ["0", "1"])).collect();
-    let cell = |at: usize| u32::from((at / COLUMNS % 10 < 3) != random.random_bool(0.08));
-    let data = Data::new(variables, (0..COLUMNS * 300).map(cell).collect()).unwrap();
-    let share = data.rows().filter(|row| row[0] == 1).count() as f64 / 300.0;
-    let miss = |criterion| {
-        let builder = Builder::new().structure(Cliques::all_pairs(COLUMNS)).criterion(criterion);
-        let net = builder.fit(&data, &Silent).unwrap().net;
-        (net.query().marginals().unwrap().value[0][1] - share).abs()
-    };
-    let misses = [Criterion::Auto, Criterion::PseudoLikelihood].map(miss);
+    let misses = misses(20, 0.08, Builder::new().structure(Cliques::all_pairs(20)));
     assert!(misses[0] < 0.02 && misses[1] > 0.05, "{misses:?}");
+}
+
+#[test]
+fn checked_queries_on_a_wider_net_agree_with_its_data() {
+    let misses = misses(30, 0.27, Builder::new().structure(Cliques::all_pairs(30)).lambda(0.1));
+    assert!(misses[0] < 0.02 && misses[1] > 0.03, "{misses:?}");
 }
 
 #[test]

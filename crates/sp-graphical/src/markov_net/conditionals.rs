@@ -1,6 +1,9 @@
 //! Each variable's distribution given the rest of a whole row. It needs no `Z`, whatever the graph.
 
+use rand::rngs::Xoshiro256PlusPlus;
+
 use super::terms::Terms;
+use crate::random::choose;
 
 /// A variable's place in one term.
 struct Link {
@@ -40,8 +43,25 @@ impl<'a> Conditionals<'a> {
         }
     }
 
+    /// Draws each of `variables` in turn, given the rest of the row.
+    pub(super) fn redraw(
+        &self,
+        scores: &[f64],
+        row: &mut [u32],
+        variables: impl Iterator<Item = usize>,
+        (cells, chances): &mut (Cells, Vec<f64>),
+        random: &mut Xoshiro256PlusPlus,
+    ) {
+        self.locate(row, cells);
+        for variable in variables {
+            self.distribution(scores, cells, (variable, row[variable]), chances);
+            let state = choose(chances, random);
+            self.relocate(variable, std::mem::replace(&mut row[variable], state), state, cells);
+        }
+    }
+
     /// Follows a change of `variable`'s state.
-    pub(super) fn relocate(&self, variable: usize, from: u32, to: u32, cells: &mut Cells) {
+    fn relocate(&self, variable: usize, from: u32, to: u32, cells: &mut Cells) {
         for &Link { term, stride } in &self.links[variable] {
             cells.0[term] = cells.0[term] + to as usize * stride - from as usize * stride;
         }

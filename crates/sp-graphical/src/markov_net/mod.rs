@@ -13,6 +13,7 @@
 
 mod cliques;
 mod conditionals;
+mod drift;
 mod induction;
 mod likelihood;
 mod objective;
@@ -37,9 +38,7 @@ use crate::{DEFAULT_MAX_MEMORY, Data, Net};
 
 /// Up to this many entries in the junction tree, an iteration of the likelihood takes under a second.
 const EXACT_ENTRIES: u64 = 1 << 20;
-/// How far the net's probability of a state may lie from its share of the rows.
-const MAX_DRIFT: f64 = 0.02;
-/// The relative tolerance of the likelihood's slow passes that mend such a drift.
+/// The relative tolerance of the likelihood's slow passes that mend a [`drift`].
 const MENDING_TOLERANCE: f64 = 1e-3;
 const DEFAULT_MAX_ORDER: usize = 4;
 
@@ -48,7 +47,7 @@ const DEFAULT_MAX_ORDER: usize = 4;
 #[non_exhaustive]
 pub enum Criterion {
     /// The likelihood while the junction tree is small, and else the pseudo-likelihood. If
-    /// exact queries would then contradict the data, the likelihood goes on from there.
+    /// queries would then contradict the data, the likelihood goes on from there.
     #[default]
     Auto,
     /// The likelihood of the observed cells.
@@ -210,14 +209,22 @@ impl Builder {
             }
             _ => {}
         }
-        let fit = pseudo_likelihood::fit(terms, completions, start, trainer)?;
-        if is_exact && drift(terms, &inference, &fit.weights, completions, trainer)? > MAX_DRIFT {
+        let mut fit = pseudo_likelihood::fit(terms, completions, start, trainer)?;
+        let exactly = inference.stoppable(trainer.progress);
+        if is_exact && drift::has_drifted(terms, exactly, &fit.weights, completions)? {
             let crf = trainer.crf.clone();
             let crf =
                 if self.has_tolerance { crf } else { crf.relative_tolerance(MENDING_TOLERANCE) };
             return by_likelihood(&fit.weights, &Trainer { crf, ..*trainer });
         }
         if self.criterion == Criterion::Auto && !is_exact {
+            drift::mend_by_sampling(
+                terms,
+                &mut fit.weights,
+                completions,
+                self.seed,
+                trainer.progress,
+            )?;
             trainer.progress.warn(
                 "the net is too wide for exact inference, so its weights maximise the \
                  pseudo-likelihood, which fits each cell given the rest of its row",
@@ -225,25 +232,4 @@ impl Builder {
         }
         Ok((Criterion::PseudoLikelihood, fit))
     }
-}
-
-/// The largest difference between a state's probability and its share of the rows.
-///
-/// Where columns agree strongly, a cell given the rest of its row says little of how common each
-/// kind of row is, so the pseudo-likelihood can leave that far off.
-fn drift(
-    terms: &Terms,
-    inference: &Inference,
-    weights: &[f64],
-    completions: &Completions,
-    trainer: &Trainer,
-) -> Result<f64> {
-    let inference = inference.stoppable(trainer.progress);
-    let marginals =
-        inference.variable_marginals(&terms.scores(weights), &mut Default::default())?;
-    let mut differences = marginals.unwrap_or_default();
-    for (row, share) in completions.all() {
-        differences.iter_mut().zip(row).for_each(|(own, &state)| own[state as usize] -= share);
-    }
-    Ok(differences.iter().flatten().fold(0.0, |largest, difference| difference.abs().max(largest)))
 }

@@ -63,6 +63,11 @@ impl<'a> Completions<'a> {
         self.order.len()
     }
 
+    /// One completion of each row, in random order.
+    pub(super) fn rows(&self) -> impl Iterator<Item = &[u32]> + Clone {
+        self.cells.chunks(self.data.variables().len()).step_by(self.copies)
+    }
+
     pub(super) fn all(&self) -> Vec<Row<'_>> {
         distinct(self.cells.chunks(self.data.variables().len()))
     }
@@ -84,33 +89,15 @@ impl<'a> Completions<'a> {
         let (conditionals, scores) = (Conditionals::new(terms), terms.scores(weights));
         let (width, seed) = (self.data.variables().len(), self.rng.random::<u64>());
         let groups = self.cells.par_chunks_mut(width * self.copies).zip(&self.order);
-        groups.try_for_each_init(
-            <(Cells, Vec<f64>)>::default,
-            |(cells, chances), (copies, &place)| {
-                let given = self.data.row(place);
-                let holes =
-                    Vec::from_iter((0..width).filter(|&variable| given[variable] == UNKNOWN));
-                let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed.wrapping_add(place as u64));
-                for row in copies.chunks_mut(width).filter(|_| !holes.is_empty()) {
-                    conditionals.locate(row, cells);
-                    for &variable in holes.iter().cycle().take(SWEEPS * holes.len()) {
-                        conditionals.distribution(
-                            &scores,
-                            cells,
-                            (variable, row[variable]),
-                            chances,
-                        );
-                        let state = choose(chances, &mut rng);
-                        conditionals.relocate(
-                            variable,
-                            std::mem::replace(&mut row[variable], state),
-                            state,
-                            cells,
-                        );
-                    }
-                }
-                progress.proceed()
-            },
-        )
+        groups.try_for_each_init(<(Cells, Vec<f64>)>::default, |scratch, (copies, &place)| {
+            let given = self.data.row(place);
+            let holes = Vec::from_iter((0..width).filter(|&variable| given[variable] == UNKNOWN));
+            let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed.wrapping_add(place as u64));
+            for row in copies.chunks_mut(width).filter(|_| !holes.is_empty()) {
+                let sweeps = holes.iter().copied().cycle().take(SWEEPS * holes.len());
+                conditionals.redraw(&scores, row, sweeps, scratch, &mut rng);
+            }
+            progress.proceed()
+        })
     }
 }
