@@ -16,7 +16,6 @@ use crate::table::Unit::{Decimals, Fraction, Seconds};
 use crate::table::{Cell, Table};
 use crate::workspace::Workspace;
 
-const ANY: f64 = f64::NEG_INFINITY;
 const MAX_SECONDS: f64 = 10.0;
 const SEARCHED: &str = "learned, full";
 /// The BIC and the test log-likelihood that the peers' hill climbing reaches there.
@@ -62,18 +61,24 @@ fn alarm(workspace: &Workspace, size: Size) -> Result<Table> {
             if is_timed && size == Size::Full { seconds.at_most(MAX_SECONDS) } else { seconds },
         ];
         table.push(name, cells);
-        anyhow::Ok(bic)
+        anyhow::Ok(())
     };
-    let true_bic = row("true, full", "train", None, [ANY, -10.460], false)?;
-    row("true, 20% missing", "train-missing", None, [ANY, -10.466], true)?;
-    row(SEARCHED, "train", Some(Builder::new()), [true_bic, -10.48], true)?;
+    row("true, full", "train", None, [-105_770.0, -10.460], false)?;
+    row("true, 20% missing", "train-missing", None, [-93_090.0, -10.466], true)?;
+    row(SEARCHED, "train", Some(Builder::new()), [-105_580.0, -10.468], true)?;
     if size == Size::Full {
-        row("learned, 20% missing", "train-missing", Some(Builder::new()), [ANY, -10.51], false)?;
+        row(
+            "learned, 20% missing",
+            "train-missing",
+            Some(Builder::new()),
+            [-92_880.0, -10.475],
+            false,
+        )?;
         let bdeu = Builder::new().criterion(Criterion::Bdeu(1.0));
-        row("learned by BDeu, full", "train", Some(bdeu), [ANY; 2], false)?;
+        row("learned by BDeu, full", "train", Some(bdeu), [-105_650.0, -10.466], false)?;
         let tree = Builder::new().search(Search::ChowLiu);
-        row("Chow–Liu, full", "train", Some(tree.clone()), [ANY; 2], false)?;
-        row("Chow–Liu, 20% missing", "train-missing", Some(tree), [ANY; 2], false)?;
+        row("Chow–Liu, full", "train", Some(tree.clone()), [-117_485.0, -11.786], false)?;
+        row("Chow–Liu, 20% missing", "train-missing", Some(tree), [-101_020.0, -11.812], false)?;
     }
     Ok(table)
 }
@@ -105,7 +110,7 @@ fn votes(workspace: &Workspace, size: Size) -> Result<Table> {
     let header = ["model", "arcs, on the table as it is", "hidden cells imputed rightly"];
     let mut table = Table::new("Bayes nets: votes, a tenth of the known cells hidden", header);
     table.push("each column's mode", [Cell::from(""), Fraction.of(by_mode).into()]);
-    let beats_mode = Fraction.of(by_net).at_least(by_mode.next_up());
-    table.push("learned net", [Decimals(0).of(fitted.arcs as f64), beats_mode]);
+    let by_net = Fraction.of(by_net).at_least(if size == Size::Full { 0.80 } else { 0.775 });
+    table.push("learned net", [Decimals(0).of(fitted.arcs as f64), by_net]);
     Ok(table)
 }

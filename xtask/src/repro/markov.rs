@@ -25,12 +25,12 @@ pub fn run(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
     let pairs = Builder::new().structure(Cliques::all_pairs(full.variables().len()));
     let pseudo = pairs.clone().criterion(Criterion::PseudoLikelihood);
     let cases = [
-        ("all pairs, full", &pairs, &full, -6.032),
-        ("all pairs, 20% missing", &pairs, &holed, -6.045),
-        ("learned, full", &Builder::new(), &full, -6.025),
-        ("learned, 20% missing", &Builder::new(), &holed, -6.06),
-        ("all pairs by pseudo-likelihood, full", &pseudo, &full, -6.06),
-        ("all pairs by pseudo-likelihood, 20% missing", &pseudo, &holed, -6.08),
+        ("all pairs, full", &pairs, &full, -6.030),
+        ("all pairs, 20% missing", &pairs, &holed, -6.035),
+        ("learned, full", &Builder::new(), &full, -6.002),
+        ("learned, 20% missing", &Builder::new(), &holed, -6.030),
+        ("all pairs by pseudo-likelihood, full", &pseudo, &full, -6.036),
+        ("all pairs by pseudo-likelihood, 20% missing", &pseudo, &holed, -6.040),
     ];
     let header = ["structure and data", "weights", "test log-likelihood", "fitting"];
     let mut table = Table::new("Markov nets: nltcs, 16,181 rows", header);
