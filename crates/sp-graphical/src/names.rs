@@ -57,7 +57,9 @@ fn folded(name: &str) -> String {
 
 /// A number that has one reading. Past 15 digits, different numbers become the same float.
 pub(crate) fn plain_number(name: &str) -> Option<f64> {
-    number(name).filter(|_| name.len() <= 15 && !may_group_digits(name)).map(|number| number + 0.0)
+    number(name)
+        .filter(|_| name.chars().count() <= 15 && !may_group_digits(name))
+        .map(|number| number + 0.0)
 }
 
 /// `1,000` may be one or a thousand.
@@ -68,7 +70,17 @@ fn may_group_digits(number: &str) -> bool {
 }
 
 fn number(name: &str) -> Option<f64> {
-    name.replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite())
+    let narrow = |c: char| match c {
+        ',' => '.',
+        '\u{2212}' => '-',
+        // Full-width forms lie at a fixed distance from ASCII.
+        '＋' | '－'..='９' => char::from((u32::from(c) - 0xfee0) as u8),
+        _ => c,
+    };
+    String::from_iter(name.chars().map(narrow))
+        .parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite())
 }
 
 /// Numbers by their value, and then text.

@@ -85,7 +85,11 @@ impl Limits {
 
     fn of_rows<'a>(&self, progress: &'a dyn Progress) -> Result<rows::Options<'a>> {
         let (max_memory, fallback) = self.read()?;
-        Ok(rows::Options::new().max_memory(max_memory).fallback(fallback).progress(progress))
+        Ok(rows::Options::new()
+            .max_memory(max_memory)
+            .fallback(fallback)
+            .samples(self.n_draws)
+            .progress(progress))
     }
 }
 

@@ -11,7 +11,7 @@ use sp_io::{Output, Result};
 use super::data::TableFile;
 use super::{ending, page};
 use crate::html::ReportOption;
-use crate::options::{MemoryOption, OutOption, ThreadsOption};
+use crate::options::{MemoryOption, OutOption, ThreadsOption, count};
 use crate::progress::Bar;
 use crate::report;
 
@@ -26,6 +26,9 @@ pub enum Verb {
         /// Print each row's log-likelihood, one a line, in place of the mean
         #[arg(long, conflicts_with = "json")]
         per_row: bool,
+        /// The draws that check a Markov net's log Z past --max-memory
+        #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = count)]
+        samples: usize,
         /// Print one JSON object
         #[arg(long)]
         json: bool,
@@ -101,14 +104,15 @@ pub enum Format {
 impl Verb {
     pub fn run(self) -> Result<()> {
         match self {
-            Self::Score { table, files, per_row, json, report } => {
+            Self::Score { table, files, per_row, samples, json, report } => {
                 report.check([&table.data, &files.model], [files.out.path()])?;
                 let ((net, mut out), bar) = (files.open(Some(&table))?, Bar::new());
                 let source = table.file.source(&table.data);
                 // Each line must stay beside its row.
                 let source = if per_row { source.keep_empty_rows() } else { source };
                 let data = Data::read_for(source, net.variables(), &bar)?;
-                let score = rows::score(&net, &data, options(&table.memory, &bar))?;
+                let score =
+                    rows::score(&net, &data, options(&table.memory, &bar).samples(samples))?;
                 drop(bar);
                 let mut facts = vec![
                     ("log_likelihood", json!(score.log_likelihood)),

@@ -19,7 +19,7 @@ use self::check::Check;
 use crate::random::draw_forwards;
 use crate::{DEFAULT_MAX_MEMORY, Net};
 
-const DEFAULT_SAMPLES: usize = 10_000;
+pub(crate) const DEFAULT_SAMPLES: usize = 10_000;
 
 /// Evidence and settings, and the questions that can be asked under them.
 ///

@@ -22,6 +22,7 @@ pub(crate) use self::impute::draw_holes;
 pub use self::impute::{Fill, impute, impute_table};
 pub use self::sample::{sample, write_sample};
 pub use self::score::{Score, score};
+use crate::query::DEFAULT_SAMPLES;
 use crate::{Answer, Fallback, Net, Query};
 
 /// What scoring, sampling and imputing have in common.
@@ -29,6 +30,7 @@ use crate::{Answer, Fallback, Net, Query};
 pub struct Options<'a> {
     max_memory: u64,
     fallback: Fallback,
+    samples: usize,
     seed: u64,
     progress: &'a dyn Progress,
 }
@@ -36,7 +38,7 @@ pub struct Options<'a> {
 impl Default for Options<'_> {
     fn default() -> Self {
         let (max_memory, fallback) = (crate::DEFAULT_MAX_MEMORY, Fallback::default());
-        Self { max_memory, fallback, seed: 0, progress: &Silent }
+        Self { max_memory, fallback, samples: DEFAULT_SAMPLES, seed: 0, progress: &Silent }
     }
 }
 
@@ -54,6 +56,11 @@ impl<'a> Options<'a> {
     /// What happens past them. An approximate result comes with a warning.
     pub fn fallback(self, fallback: Fallback) -> Self {
         Self { fallback, ..self }
+    }
+
+    /// How long the check of an approximate log Z is, as [`Query::samples`] says.
+    pub fn samples(self, samples: usize) -> Self {
+        Self { samples, ..self }
     }
 
     /// The seed of random draws.
@@ -75,7 +82,7 @@ impl<'a> Options<'a> {
         'a: 'q,
     {
         let query = net.query().max_memory(self.max_memory).fallback(self.fallback);
-        query.seed(self.seed).progress(self.progress)
+        query.samples(self.samples).seed(self.seed).progress(self.progress)
     }
 
     fn warn_of<T>(&self, answer: &Answer<T>) {

@@ -181,7 +181,7 @@ fn measurements_are_refused_and_codes_are_not() {
 #[test]
 fn spellings_of_one_state_are_merged_in_any_order() {
     let merging = || TableOptions::new().case(sp_io::table::Case::Merge);
-    for text in ["a,b\n1.0,Yes\n1,yes\n2,no\n", "a,b\n1,yes\n1.00,YES\n2,no\n"] {
+    for text in ["a,b\n1.0,Yes\n1,yes\n2,no\n", "a,b\n1,yes\n１．０,YES\n2,no\n"] {
         let data = Data::read(source(text).table(merging()), &Silent).unwrap();
         assert_eq!(data.variables(), table("a,b\n1,yes\n2,no\n").variables());
         assert_eq!(cells(&data), [0, 1, 0, 1, 1, 0]);

@@ -15,6 +15,8 @@ from structpred._arrays import Array, Data, text, values_of
 UNKNOWN = 2**32 - 1
 # Past so many characters, different numbers become the same float.
 _MAX_DIGITS = 15
+# Full-width signs, and the minus sign. `float` knows the digits.
+_NARROW = str.maketrans("\uff0b\uff0d\uff0e\u2212", "+-.-")
 
 
 def texts(values: Any) -> list[str]:
@@ -35,7 +37,9 @@ def _frame(X: Data) -> pd.DataFrame:
 def _folded(name: str) -> str:
     with suppress(ValueError):
         if len(name) <= _MAX_DIGITS and "_" not in name:
-            return text(float(name.replace(",", ".") if name[-4:-3] != "," else name))
+            number = name.translate(_NARROW)
+            # 1,000 may be one or a thousand.
+            return text(float(number if number[-4:-3] == "," else number.replace(",", ".")))
     return normalize("NFC", " ".join(name.lower().split()))
 
 
