@@ -41,7 +41,7 @@ pub const COMPARISONS: &[Comparison] = &[
     Comparison { name: "pyagrum", run: agrum::all_marginals },
     Comparison { name: "ortools", run: track::beside_ortools },
     Comparison { name: "track-scale", run: track::on_a_longer_video },
-    Comparison { name: "track-scores", run: track::beside_motmetrics_and_trackeval },
+    Comparison { name: "track-scores", run: track::beside_trackeval },
     Comparison { name: "threads", run: threads::one_and_two },
     Comparison { name: "pytorch", run: pytorch::compare },
     Comparison { name: "sklearn-crfsuite", run: structpred::beside_sklearn_crfsuite },

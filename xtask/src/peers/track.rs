@@ -161,23 +161,36 @@ pub fn on_a_longer_video(workspace: &Workspace) -> Result<Vec<Row>> {
     ])
 }
 
-pub fn beside_motmetrics_and_trackeval(workspace: &Workspace) -> Result<Vec<Row>> {
-    let (python, scratch) =
-        (Python::with(workspace, &["motmetrics", "trackeval"])?, workspace.scratch()?);
-    let (sp, out) = (trained(workspace, scratch.path())?, scratch.path().join("out"));
-    let test = workspace.datasets().fetch("mot15")?.join("test");
-    run(sp("predict", &test).arg("--out").arg(&out))?;
-    let mut eval = Command::new(workspace.release_binary()?);
-    let ours: serde_json::Value =
-        run(eval.args(["track", "eval", "--json"]).args([&test, &out]))?.json()?;
-    let theirs: BTreeMap<String, f64> =
-        run(python.driver("track_scores.py").args([&test, &out]))?.json()?;
-    let row = |(name, theirs): (String, f64)| {
-        let ours = ours[&name].as_f64().unwrap_or(f64::NAN);
-        ensure!((ours - theirs).abs() < 1e-9, "our {name} is {ours}, and the reference's {theirs}");
-        let unit = if name == "switches" { Decimals(0) } else { Fraction };
-        let peer = if name == "hota" { "TrackEval" } else { "motmetrics" };
-        Ok(Row::new(format!("{name} of our tracks on mot15"), unit.of(ours), peer, unit.of(theirs)))
-    };
-    theirs.into_iter().map(row).collect()
+/// Each benchmark's rules, on the videos of `mot15` whose ground truth has its form.
+const SCORED: [(&str, &str, [&str; 3]); 3] = [
+    ("MOT15", "test", ["ETH-Sunnyday", "KITTI-17", "Venice-2"]),
+    ("MOT17", "train", WITH_CLASSES),
+    ("MOT20", "train", WITH_CLASSES),
+];
+const WITH_CLASSES: [&str; 3] = ["ADL-Rundle-6", "ADL-Rundle-8", "ETH-Pedcross2"];
+
+pub fn beside_trackeval(workspace: &Workspace) -> Result<Vec<Row>> {
+    let (python, scratch) = (Python::with(workspace, &["trackeval"])?, workspace.scratch()?);
+    let (sp, mut rows) = (trained(workspace, scratch.path())?, Vec::new());
+    for (benchmark, split, videos) in SCORED {
+        let (gold, out) =
+            (workspace.datasets().fetch("mot15")?.join(split), scratch.path().join(benchmark));
+        for video in videos {
+            run(sp("predict", &gold.join(video)).arg("--out").arg(&out))?;
+        }
+        let mut eval = Command::new(workspace.release_binary()?);
+        eval.args(["track", "eval", "--json", "--subset", "--benchmark", benchmark]);
+        let ours: serde_json::Value = run(eval.args([&gold, &out]))?.json()?;
+        let mut driver = python.driver("track_scores.py");
+        let theirs: BTreeMap<String, f64> =
+            run(driver.arg(benchmark).args([&gold, &out]).args(videos))?.json()?;
+        for (name, theirs) in theirs {
+            let ours = ours[&name].as_f64().unwrap_or(f64::NAN);
+            ensure!((ours - theirs).abs() < 1e-9, "our {name} is {ours}, and TrackEval's {theirs}");
+            let unit = if name == "switches" { Decimals(0) } else { Fraction };
+            let check = format!("{name} of our tracks, by {benchmark}'s rules");
+            rows.push(Row::new(check, unit.of(ours), "TrackEval", unit.of(theirs)));
+        }
+    }
+    Ok(rows)
 }

@@ -6,10 +6,12 @@ use sp_core::Progress;
 use sp_io::{Output, Result, visible};
 use sp_tasks::track::{self, Evaluation, Scores, input_files};
 
+use super::options::{BenchmarkOption, BoxesOption};
 use crate::Failure;
 use crate::html::Reviewed;
 use crate::options::TextOptions;
 use crate::progress::Bar;
+use crate::training::set;
 use crate::verbs::{EvalOptions, Verb};
 
 /// Score predicted tracks against the right ones: mota, idf1, hota and switches
@@ -20,6 +22,19 @@ pub struct Eval {
     /// The folder that `predict` wrote, or one file
     predicted: PathBuf,
     #[command(flatten)]
+    boxes: BoxesOption,
+    #[command(flatten)]
+    benchmark: BenchmarkOption,
+    /// Score one frame in so many [default: the frames that are annotated]
+    #[arg(long, value_name = "FRAMES", value_parser = clap::value_parser!(u32).range(1..))]
+    frame_step: Option<u32>,
+    /// Leave out the sequences that have no prediction
+    #[arg(long)]
+    subset: bool,
+    /// Score tracks even if they seem to be in other units or frames than the ground truth
+    #[arg(long)]
+    allow_mismatch: bool,
+    #[command(flatten)]
     text: TextOptions,
     #[command(flatten)]
     options: EvalOptions,
@@ -29,7 +44,13 @@ impl Verb for Eval {
     fn run(self) -> Result<(), Failure> {
         let (gold, predicted) = (&self.gold, &self.predicted);
         let mut out = self.options.prepare(&[gold, predicted].map(input_files).concat())?;
-        let options = track::EvalOptions::default().encoding(self.text.encoding);
+        let mut options = track::EvalOptions::default()
+            .encoding(self.text.encoding)
+            .subset(self.subset)
+            .allow_mismatch(self.allow_mismatch);
+        options = set(options, self.boxes.given(), track::EvalOptions::boxes);
+        options = set(options, self.benchmark.given(), track::EvalOptions::benchmark);
+        options = set(options, self.frame_step, track::EvalOptions::frame_step);
         let Evaluation { sequences, pooled, warnings, .. } = if self.options.wants_report() {
             let (found, review) = track::review(gold, predicted, &options)?;
             self.options.report(predicted, || Reviewed::new(&figures(&found.pooled), review))?;

@@ -2,6 +2,7 @@
 
 mod demo;
 mod eval;
+mod options;
 mod predict;
 mod train;
 

@@ -1,9 +1,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use sp_tasks::track::{Tracker, TrackerBuilder, input_files, read_sequences};
+use sp_tasks::track::{ReadOptions, Tracker, TrackerBuilder, input_files, read_sequences};
 
 use super::eval::figures;
+use super::options::{BenchmarkOption, BoxesOption};
 use crate::Failure;
 use crate::html::Reviewed;
 use crate::options::{TextOptions, moderate};
@@ -32,6 +33,16 @@ pub struct Train {
     #[arg(long)]
     no_smoothing: bool,
     #[command(flatten)]
+    boxes: BoxesOption,
+    #[command(flatten)]
+    benchmark: BenchmarkOption,
+    /// Take the detections' classes, in column 8, as one
+    #[arg(long)]
+    ignore_classes: bool,
+    /// Train on detections even if they seem to be in other units or frames than the ground truth
+    #[arg(long)]
+    allow_mismatch: bool,
+    #[command(flatten)]
     text: TextOptions,
     #[command(flatten)]
     options: TrainOptions,
@@ -41,10 +52,14 @@ impl Verb for Train {
     fn run(self) -> Result<(), Failure> {
         let inputs = [&self.sequences].into_iter().chain(&self.dev).flat_map(input_files);
         let session = self.options.prepare(&Vec::from_iter(inputs))?;
-        let read = |folder| read_sequences(folder, self.text.encoding);
+        let mut reading = ReadOptions::from(self.text.encoding).ignore_classes(self.ignore_classes);
+        reading = set(reading, self.boxes.given(), ReadOptions::boxes);
+        reading = set(reading, self.benchmark.given(), ReadOptions::benchmark);
+        let read = |folder| read_sequences(folder, reading);
         let (sequences, dev) = (read(&self.sequences)?, self.dev.as_ref().map(read).transpose()?);
-        let mut builder =
-            set(Tracker::builder(), dev.as_deref(), TrackerBuilder::dev).smooth(!self.no_smoothing);
+        let mut builder = set(Tracker::builder(), dev.as_deref(), TrackerBuilder::dev)
+            .smooth(!self.no_smoothing)
+            .allow_mismatch(self.allow_mismatch);
         builder = set(builder, self.max_gap, TrackerBuilder::max_gap);
         builder = set(builder, self.false_price, TrackerBuilder::false_price);
         builder = set(builder, self.switch_price, TrackerBuilder::switch_price);

@@ -31,7 +31,7 @@ pub fn write(sandbox: &Sandbox, folder: &str, seed: u64, frames: u32) {
     }
 }
 
-fn text(sandbox: &Sandbox, name: &str) -> String {
+pub fn text(sandbox: &Sandbox, name: &str) -> String {
     String::from_utf8(sandbox.read(name).unwrap()).unwrap()
 }
 
@@ -42,14 +42,14 @@ static MODEL: LazyLock<Vec<u8>> = LazyLock::new(|| {
     sandbox.read("model").unwrap()
 });
 
-fn trained() -> Sandbox {
+pub fn trained() -> Sandbox {
     let sandbox = Sandbox::new();
     write(sandbox.write("model", &*MODEL), "test/b", 1, 60);
     write(&sandbox, "test/c", 2, 60);
     sandbox
 }
 
-fn json(sandbox: &Sandbox, arguments: &str) -> Value {
+pub fn json(sandbox: &Sandbox, arguments: &str) -> Value {
     serde_json::from_str(&sandbox.ok(&format!("{arguments} --json"))).unwrap()
 }
 
@@ -76,9 +76,6 @@ fn predicts_draws_and_scores() {
     let drawn = ["<polyline", "gold: ", "predicted: ", "of identity", "HOTA"];
     reports::page(&sandbox, "track eval test out", &drawn);
     reports::page(&sandbox, "track train test --model other", &drawn);
-
-    fs::remove_file(sandbox.path("out/c.txt")).unwrap();
-    assert!(sandbox.run(0, "track eval test out").1.contains("no prediction: c"));
 }
 
 #[test]
@@ -129,16 +126,10 @@ fn development_data_and_checkpoints_serve_both_flows() {
 fn mistakes_are_named() {
     let sandbox = trained();
     let detections = text(&sandbox, "test/b/det/det.txt");
-    sandbox.write("percent.txt", detections.replace(",-1,-1,-1", "e2"));
+    sandbox.write("own.txt", &detections);
     assert!(
         sandbox
-            .run(0, "track predict percent.txt --model model")
-            .1
-            .contains("unlike those in training")
-    );
-    assert!(
-        sandbox
-            .error("track predict percent.txt --model model --out .")
+            .error("track predict own.txt --model model --out . --force")
             .contains("would destroy it")
     );
     assert!(sandbox.error("track eval test/b test/b/det/det.txt").contains("look like detections"));
@@ -167,37 +158,6 @@ fn annotations_are_never_overwritten() {
     ] {
         assert!(sandbox.error(command).contains("would destroy it"), "{command}");
     }
-}
-
-#[test]
-fn numbers_that_mean_something_else_get_a_warning() {
-    let sandbox = trained();
-    let changed = |name: &str, change: fn(&mut [f64])| {
-        let row = |row: &str| {
-            let mut cells = Vec::from_iter(row.split(',').map(|cell| cell.parse().unwrap()));
-            change(&mut cells);
-            Vec::from_iter(cells.iter().map(f64::to_string)).join(",") + "\n"
-        };
-        sandbox.write("changed.txt", String::from_iter(text(&sandbox, name).lines().map(row)));
-    };
-    let warnings = |command| sandbox.run(0, command).1;
-    let corners: fn(&mut [f64]) = |row| (row[4], row[5]) = (row[2] + row[4], row[3] + row[5]);
-    let (predict, eval) =
-        ("track predict changed.txt --model model", "track eval test/b changed.txt");
-    changed("test/b/det/det.txt", |_| {});
-    assert_eq!(warnings(predict), "");
-    changed("test/b/det/det.txt", |row| (row[2], row[3]) = (row[2] + 99.0, row[3] + 99.0));
-    changed("changed.txt", corners);
-    assert!(warnings(predict).contains("right and bottom"));
-    changed("test/b/det/det.txt", |row| row[0] *= 5.0);
-    assert!(warnings(predict).contains("steps of 5"));
-
-    changed("test/b/gt/gt.txt", |row| row[0] -= 1.0);
-    assert!(warnings(eval).contains("begin at 0"));
-    changed("test/b/gt/gt.txt", |row| row[3] += 9999.0);
-    assert!(warnings(eval).contains("only 0 of"));
-    assert!(warnings("track eval changed.txt test/b/gt/gt.txt").contains("must come first"));
-    assert!(warnings("track eval test/b test").contains("no ground truth: c"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -28,7 +28,8 @@ class Tracker(Stored, Learning):
 
     A video is an array with MOTChallenge's columns: frame, id, left, top, width, height, and then a
     detection's score or a gold box's flag. Detections' ids are ignored, and their columns after
-    the tenth are an appearance vector.
+    the tenth are an appearance vector. With `boxes="corners"`, a box is its left, top, right and
+    bottom.
     """
 
     _task = "track"
@@ -37,22 +38,28 @@ class Tracker(Stored, Learning):
     false_price: float | None = None
     switch_price: float | None = None
     smooth: bool = True
+    boxes: Literal["sizes", "corners"] | None = None
+    benchmark: Literal["mot15", "mot16", "mot17", "mot20"] | None = None
+    ignore_classes: bool = False
+    frame_step: int | None = None
+    score_scale: Literal["model", "own"] | None = None
+    allow_mismatch: bool = False
 
     def fit(self, X: Iterable[Data], y: Iterable[Data]) -> Self:
         """Train on each video's detections and gold tracks."""
         return self._keep(_native.fit_track(_videos(X, y), self.get_params(), self._options()))
 
     def predict(self, X: Iterable[Data]) -> list[Floats]:
-        """Each video's tracks, in the first six of those columns."""
-        videos = [(_text(detections), "") for detections in _arrays.items(X)]
+        """Each video's tracks: frame, id, left, top, width and height, whatever `boxes` is."""
+        videos = [_text(detections) for detections in _arrays.items(X)]
         return [
             np.reshape(rows, (-1, 6))
-            for rows in _native.predict_track(self._model, videos, self._runner)
+            for rows in _native.predict_track(self._model, videos, self.get_params(), self._runner)
         ]
 
     def evaluate(self, X: Iterable[Data], y: Iterable[Data]) -> dict[str, float]:
         """The `mota`, `idf1`, `hota` and `switches` of the predicted tracks."""
-        return _native.score_track(self._model, _videos(X, y), self._runner)
+        return _native.score_track(self._model, _videos(X, y), self.get_params(), self._runner)
 
     def score(self, X: Iterable[Data], y: Iterable[Data]) -> float:
         """IDF1."""

@@ -4,11 +4,14 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use sp_core::Progress;
-use sp_io::{Encoding, Error, Input, Output, Result, visible};
+use sp_io::{Encoding, Error, Input, Output, Result};
 
-use super::doubts::Doubts;
-use super::format::{Kind, Rows, stem, write_box};
-use super::{Detection, TrackBox, Tracker, draw};
+use super::draw::is_own_drawing;
+use super::format::{Kind, Rows, holds_own_tracks, stem, write_box};
+use super::survey::Survey;
+use super::tracker::{blame, notes_of};
+use super::{Boxes, ReadOptions, TrackBox, Tracker, draw};
+use crate::results::require_own;
 
 /// Which sequences to track, and where to write the results.
 #[derive(Debug, Clone)]
@@ -17,7 +20,8 @@ pub struct Batch {
     input: PathBuf,
     out: PathBuf,
     drawings: Option<PathBuf>,
-    encoding: Encoding,
+    reading: ReadOptions,
+    force: bool,
 }
 
 impl Batch {
@@ -25,7 +29,13 @@ impl Batch {
     /// `SEQUENCE.txt` in the folder `out`. For a single sequence, `out` may be `-`, or a file
     /// whose name ends in `.txt` or `.csv`.
     pub fn new(input: impl Into<PathBuf>, out: impl Into<PathBuf>) -> Self {
-        Self { input: input.into(), out: out.into(), drawings: None, encoding: Encoding::default() }
+        Self {
+            input: input.into(),
+            out: out.into(),
+            drawings: None,
+            reading: ReadOptions::default(),
+            force: false,
+        }
     }
 
     /// Also draws each sequence's tracks, as `SEQUENCE.svg` in this folder.
@@ -35,38 +45,82 @@ impl Batch {
 
     /// The encoding of the detections' files.
     pub fn encoding(self, encoding: Encoding) -> Self {
-        Self { encoding, ..self }
+        Self { reading: self.reading.encoding(encoding), ..self }
+    }
+
+    /// As [`ReadOptions::boxes`]. Tracks are written as sizes either way.
+    pub fn boxes(self, boxes: Boxes) -> Self {
+        Self { reading: self.reading.boxes(boxes), ..self }
+    }
+
+    /// As [`ReadOptions::ignore_classes`].
+    pub fn ignore_classes(self, ignore_classes: bool) -> Self {
+        Self { reading: self.reading.ignore_classes(ignore_classes), ..self }
+    }
+
+    /// Also replaces files of the folders that are no earlier results. Inputs stay safe.
+    pub fn force(self, force: bool) -> Self {
+        Self { force, ..self }
+    }
+
+    fn has_one_output(&self) -> bool {
+        self.out == Path::new("-") || (stem(&self.out).is_some() && !self.out.is_dir())
+    }
+
+    fn tracks_of(&self, sequence: &str) -> PathBuf {
+        if self.has_one_output() {
+            self.out.clone()
+        } else {
+            self.out.join(format!("{sequence}.txt"))
+        }
+    }
+
+    fn drawing_of(&self, sequence: &str) -> Option<PathBuf> {
+        self.drawings.as_ref().map(|folder| folder.join(format!("{sequence}.svg")))
+    }
+
+    /// Creates the folders, unless a result would replace an input or a file of the user's.
+    fn prepare(&self, sequences: &[(String, PathBuf)]) -> Result<()> {
+        let folder = (!self.has_one_output()).then_some(&self.out);
+        if folder.is_none() && sequences.len() > 1 {
+            return Err(Error::new("several sequences cannot share one output")
+                .with_help("name a folder with --out"));
+        }
+        for folder in self.drawings.iter().chain(folder) {
+            std::fs::create_dir_all(folder).map_err(|error| Error::io(folder, error))?;
+        }
+        for (name, file) in sequences {
+            let (tracks, drawing) = (self.tracks_of(name), self.drawing_of(name));
+            let truth = Kind::Detections.folder_of(file).and_then(|own| Kind::Truth.inside(own));
+            for path in drawing.iter().chain([&tracks]) {
+                Output::check(path, truth.iter().chain([file]))?;
+            }
+            if !self.force {
+                folder.map_or(Ok(()), |_| require_own(&tracks, holds_own_tracks))?;
+                drawing.map_or(Ok(()), |drawing| require_own(&drawing, is_own_drawing))?;
+            }
+        }
+        Ok(())
     }
 }
 
 impl Tracker {
     /// Tracks the sequences in parallel, and returns their number. A file in the order of its frames
-    /// is never held whole.
+    /// is never held whole. No file of a folder is replaced but an earlier result.
     pub fn track_files(&self, batch: &Batch, progress: &dyn Progress) -> Result<usize> {
         let sequences = Kind::Detections.find(&batch.input)?;
-        let is_file =
-            batch.out == Path::new("-") || (stem(&batch.out).is_some() && !batch.out.is_dir());
-        if is_file && sequences.len() > 1 {
-            return Err(Error::new("several sequences cannot share one output")
-                .with_help("name a folder with --out"));
-        }
-        for folder in batch.drawings.iter().chain((!is_file).then_some(&batch.out)) {
-            std::fs::create_dir_all(folder).map_err(|error| Error::io(folder, error))?;
-        }
+        batch.prepare(&sequences)?;
         progress.stage("tracking", Some(sequences.len() as u64));
         let track = |(name, file): &(String, PathBuf)| {
-            let path =
-                if is_file { batch.out.clone() } else { batch.out.join(format!("{name}.txt")) };
-            let truth = Kind::Detections.folder_of(file).and_then(|own| Kind::Truth.inside(own));
-            Output::check(&path, truth.iter().chain([file]))?;
-            let (mut out, mut drawn) = (Output::create(path)?, Vec::new());
-            self.track_file(&Input::from(file).encoding(batch.encoding), progress, |found| {
+            let (mut out, mut drawn) = (Output::create(batch.tracks_of(name))?, Vec::new());
+            let input = batch.reading.input(file);
+            self.track_file(&input, &batch.reading, progress, |found| {
                 drawn.extend(batch.drawings.as_ref().map(|_| found));
                 write_box(&mut out, &found)
             })
-            .map_err(|error| if error.file().is_some() { error } else { error.in_file(file) })?;
-            if let Some(folder) = &batch.drawings {
-                let mut svg = Output::create(folder.join(format!("{name}.svg")))?;
+            .map_err(|error| blame(input.name(), error))?;
+            if let Some(path) = batch.drawing_of(name) {
+                let mut svg = Output::create(path)?;
                 svg.write_all(draw(name, &drawn).as_bytes())?;
                 svg.commit()?;
             }
@@ -80,48 +134,31 @@ impl Tracker {
     fn track_file(
         &self,
         input: &Input,
+        options: &ReadOptions,
         progress: &dyn Progress,
         emit: impl FnMut(TrackBox) -> Result<()>,
     ) -> Result<()> {
-        let is_in_order = input.is_stream() || is_in_order(input)?;
-        let mut rows = Rows::open(input)?;
-        let (mut count, mut ranks, mut has_vectors) = (0.0, 0.0, false);
-        let mut doubts = Doubts::default();
+        let survey = if input.is_stream() { None } else { survey_in_order(input, options)? };
+        let (mut rows, name) = (Rows::open(input, options)?, input.name().to_string_lossy());
+        let note = notes_of(&name, progress);
         let detections =
-            std::iter::from_fn(|| rows.next_detection(self.settings.appearance).transpose())
-                .inspect(|found| {
-                    if let Ok(Detection { frame, rect, score, appearance }) = found {
-                        doubts.add(*frame, *rect);
-                        (count, ranks) = (count + 1.0, ranks + self.settings.rank(*score));
-                        has_vectors |= !appearance.is_empty();
-                    }
-                });
-        if is_in_order {
-            self.track_stream(detections, emit)?;
-        } else {
-            self.track(&detections.collect::<Result<Vec<_>>>()?)?.into_iter().try_for_each(emit)?;
+            std::iter::from_fn(|| rows.next_detection(self.settings.appearance).transpose());
+        if survey.is_some() || input.is_stream() {
+            return self.track_in_order(survey, detections, &note, progress, emit);
         }
-        let (name, scores) = (visible(&input.name().to_string_lossy()), &self.settings.scores);
-        doubts.warnings().for_each(|warning| progress.warn(&format!("{name}: {warning}")));
-        if count >= 20.0 && !(0.05..=0.95).contains(&(ranks / count)) {
-            let (least, most) = (scores[0], scores[scores.len() - 1]);
-            progress.warn(&format!("{name}: its scores are unlike those in training, which ran from {least} to {most}; train on this detector's output"));
-        }
-        if has_vectors && self.settings.appearance == 0 {
-            progress.warn(&format!(
-                "{name}: its appearance vectors are ignored, as the model was trained without any"
-            ));
-        }
-        Ok(())
+        let detections = detections.collect::<Result<Vec<_>>>()?;
+        self.track_whole(&detections, &note, progress)?.into_iter().try_for_each(emit)
     }
 }
 
-fn is_in_order(input: &Input) -> Result<bool> {
-    let (mut rows, mut last) = (Rows::open(input)?, 0);
+/// `None` unless the file is in the order of its frames.
+fn survey_in_order(input: &Input, options: &ReadOptions) -> Result<Option<Survey>> {
+    let (mut rows, mut survey, mut last) = (Rows::open(input, options)?, Survey::default(), 0);
     while let Some(found) = rows.next_detection(0)? {
         if std::mem::replace(&mut last, found.frame) > found.frame {
-            return Ok(false);
+            return Ok(None);
         }
+        survey.add(&found);
     }
-    Ok(true)
+    Ok(Some(survey))
 }

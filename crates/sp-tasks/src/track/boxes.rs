@@ -1,5 +1,6 @@
 //! What goes into a tracker and what comes out.
 
+use super::unscored::Unscored;
 use crate::{Error, Result};
 
 /// Far above any picture's size, and far below where areas overflow.
@@ -36,6 +37,10 @@ impl Rect {
 
     pub(super) fn area(&self) -> f64 {
         self.width * self.height
+    }
+
+    pub(super) fn has_area(&self) -> bool {
+        self.area() > 1e-30
     }
 
     pub(super) fn shared_area(&self, other: &Self) -> f64 {
@@ -81,7 +86,7 @@ impl Rect {
         }
         if self.width < 0.0 || self.height < 0.0 {
             return Err(Error::new("a box has a negative width or height")
-                .with_help("give its left, top, width and height, in this order"));
+                .with_help("give its left, top, width and height, in this order; for right and bottom, pass --boxes corners"));
         }
         Ok(())
     }
@@ -158,12 +163,21 @@ pub struct Sequence {
     pub detections: Vec<Detection>,
     /// The right tracks.
     pub truth: Vec<TrackBox>,
+    pub(super) unscored: Unscored,
+    /// What its reader left out.
+    pub(super) notes: Vec<String>,
 }
 
 impl Sequence {
     /// A video's detections with its right tracks.
     pub fn new(name: impl Into<String>, detections: Vec<Detection>, truth: Vec<TrackBox>) -> Self {
-        Self { name: name.into(), detections, truth }
+        Self {
+            name: name.into(),
+            detections,
+            truth,
+            unscored: Unscored::default(),
+            notes: Vec::new(),
+        }
     }
 }
 

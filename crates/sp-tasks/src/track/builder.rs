@@ -1,14 +1,14 @@
 //! Trains a tracker: its settings, the flow over detections, then the flow over that one's tracklets.
 
+use std::borrow::Cow;
 use std::time::Instant;
 
 use rayon::prelude::*;
 use sp_core::{Example, Model, Progress, Structure, Weights};
-use sp_io::visible;
 use sp_learn::{Crf, Learner, Perceptron, Perturbed, Ssvm, Workers};
 
+use super::annotated::{Annotated, check_agreement, require_tracks};
 use super::calibrate::Settings;
-use super::doubts::{Doubts, first_frames};
 use super::features::{Graph, Scene, Tracklet, WEIGHTS};
 use super::model::{FlowModel, MODEL, link_detections};
 use super::schema::{first_flow_file, read_first_flow};
@@ -33,6 +33,7 @@ pub struct TrackerBuilder<'a> {
     max_gap: Option<u32>,
     prices: Prices,
     smooths: bool,
+    allow_mismatch: bool,
     dev: &'a [Sequence],
 }
 
@@ -43,6 +44,7 @@ impl Tracker {
             max_gap: None,
             prices: Prices { false_box: 1.0, switch: 8.0 },
             smooths: true,
+            allow_mismatch: false,
             dev: &[],
         }
     }
@@ -71,7 +73,12 @@ impl<'a> TrackerBuilder<'a> {
         Self { smooths, ..self }
     }
 
-    /// Chooses λ, and when to stop, on these videos.
+    /// Trains on detections even if they seem to be in other units or frames than the ground truth.
+    pub fn allow_mismatch(self, allow_mismatch: bool) -> Self {
+        Self { allow_mismatch, ..self }
+    }
+
+    /// Chooses λ, and when to stop, on these videos. They are not trained on.
     pub fn dev(self, dev: &'a [Sequence]) -> Self {
         Self { dev, ..self }
     }
@@ -91,16 +98,23 @@ impl<'a> TrackerBuilder<'a> {
         training.check()?;
         self.check()?;
         let mut journal = Journal::open(&training)?;
-        self.warn_of_slips(sequences, training.reporter());
-        let settings = Settings::of_detections(sequences);
-        let measured = videos(sequences, &settings, std::convert::identity)?;
-        check_agreement(sequences, &measured, training.reporter())?;
-        let settings = settings.calibrated(&measured, self.max_gap, self.smooths);
+        let progress = training.reporter();
+        let Annotated { splits: [sequences, dev], frame_step } =
+            Annotated::new(sequences, self.dev, progress)?;
+        let settings = Settings::of_detections(&sequences, frame_step);
+        let measured = videos(&sequences, &settings, std::convert::identity, progress)?;
+        require_tracks(&measured)?;
+        let settings = settings.calibrated(&measured, self.max_gap, self.smooths, progress)?;
         drop(measured);
         let splits = [
-            videos(sequences, &settings, Scene::surveyed)?,
-            videos(self.dev, &settings, Scene::surveyed)?,
+            videos(&sequences, &settings, Scene::surveyed, progress)?,
+            videos(&dev, &settings, Scene::surveyed, progress)?,
         ];
+        if !self.allow_mismatch {
+            for (sequence, video) in sequences.iter().chain(&dev).zip(splits.iter().flatten()) {
+                check_agreement(sequence, video).map_err(|error| error.in_file(&sequence.name))?;
+            }
+        }
 
         let learner = training.learner(&learners());
         let penalties = if matches!(learner, Learner::Ssvm(_)) { SVM_PENALTIES } else { PENALTIES };
@@ -136,25 +150,7 @@ impl<'a> TrackerBuilder<'a> {
         drop(splits);
         second.record.include(&first.record);
         second.record.set_seconds(start.elapsed().as_secs_f64());
-        Ok(Tracker {
-            settings,
-            weights: [first.weights, second.weights],
-            record: second.record,
-            window: None,
-        })
-    }
-
-    fn warn_of_slips(&self, sequences: &[Sequence], progress: &dyn Progress) {
-        for (place, sequence) in sequences.iter().chain(self.dev).enumerate() {
-            let Sequence { name, detections, truth } = sequence;
-            let is_seen = place >= sequences.len()
-                && sequences.iter().any(|other| other.detections == *detections);
-            let warnings = Doubts::of_detections(detections)
-                .warnings()
-                .chain(first_frames(truth, detections.iter().map(|found| found.frame)))
-                .chain(is_seen.then(|| "it is held out, and also trained on".into()));
-            warnings.for_each(|warning| progress.warn(&format!("{}: {warning}", visible(name))));
-        }
+        Ok(Tracker::new(settings, [first.weights, second.weights], second.record))
     }
 
     fn check(&self) -> Result<()> {
@@ -179,8 +175,9 @@ impl<'a> TrackerBuilder<'a> {
         (training, journal): (&Training, &Journal),
         penalty: f64,
     ) -> Result<Trained> {
-        let mut examples = self.clips(&splits[0], &tracklets, gap, training.shard())?;
-        let mut dev = self.clips(&splits[1], &tracklets, gap, Shard::WHOLE)?;
+        let progress = training.reporter();
+        let mut examples = self.clips(&splits[0], &tracklets, gap, training.shard(), progress)?;
+        let mut dev = self.clips(&splits[1], &tracklets, gap, Shard::WHOLE, progress)?;
         let [count] = training.team().total([examples.len() as f64])?;
         if count == 0.0 {
             return Err(Error::new("the first flow learned to keep no detection")
@@ -214,9 +211,13 @@ impl<'a> TrackerBuilder<'a> {
         tracklets: &(dyn Fn(&Scene) -> Result<Vec<Tracklet>> + Sync),
         gap: u32,
         shard: Shard,
+        progress: &dyn Progress,
     ) -> Result<Vec<Example<FlowModel>>> {
-        let tracklets: Vec<_> =
-            videos.par_iter().map(|video| tracklets(&video.0)).collect::<Result<_>>()?;
+        let of_video = |video: &Video| {
+            progress.proceed()?;
+            tracklets(&video.0)
+        };
+        let tracklets: Vec<_> = videos.par_iter().map(of_video).collect::<Result<_>>()?;
         let (length, mut clips) = (40 + 6 * i64::from(gap), Vec::new());
         for (video, tracklets) in videos.iter().zip(&tracklets) {
             let all = video.0.frames();
@@ -227,6 +228,7 @@ impl<'a> TrackerBuilder<'a> {
         }
         let own = Vec::from_iter(shard.pick(clips)).into_par_iter();
         let examples = own.map(|((scene, truth), clip, frames)| {
+            progress.proceed()?;
             let graph = Graph::new(scene, clip, gap, frames)?;
             let worth = truth.worth(scene, clip, &graph.paths, self.prices)?;
             Ok((graph, worth))
@@ -245,43 +247,21 @@ fn learners() -> [Learner; 4] {
 }
 
 fn videos<'a>(
-    sequences: &'a [Sequence],
+    sequences: &'a [Cow<Sequence>],
     settings: &'a Settings,
     prepare: fn(Scene<'a>) -> Scene<'a>,
+    progress: &dyn Progress,
 ) -> Result<Vec<Video<'a>>> {
     let video = |sequence: &'a Sequence| {
         sequence.detections.iter().try_for_each(|found| found.check(settings.appearance))?;
         let scene = prepare(Scene::new(sequence.detections.iter().enumerate(), settings)?);
         Truth::new(&scene, &sequence.truth).map(|truth| (scene, truth))
     };
-    let named =
-        |sequence: &'a Sequence| video(sequence).map_err(|error| error.in_file(&sequence.name));
+    let named = |sequence: &'a Cow<Sequence>| {
+        progress.proceed()?;
+        video(sequence).map_err(|error| error.in_file(&sequence.name))
+    };
     sequences.par_iter().map(named).collect::<Vec<_>>().into_iter().collect()
-}
-
-/// Detections that miss the ground truth are most likely in other coordinates or frames.
-fn check_agreement(
-    sequences: &[Sequence],
-    videos: &[Video],
-    progress: &dyn Progress,
-) -> Result<()> {
-    let help =
-        "both must hold left, top, width and height in the same unit, and number the frames alike";
-    if videos.iter().all(|(_, truth)| truth.tracks().iter().all(|track| track.len() < 2)) {
-        return Err(Error::new(
-            "there is nothing to train on: no object of the ground truth is detected twice",
-        )
-        .with_help(help));
-    }
-    for (sequence, (scene, truth)) in sequences.iter().zip(videos) {
-        let (shown, found, gold) =
-            (truth.shown.iter().flatten().count(), scene.points.len(), truth.boxes.len());
-        if 5 * shown <= found {
-            let name = visible(&sequence.name);
-            progress.warn(&format!("{name}: only {shown} of {found} detections lie on one of the {gold} gold boxes; {help}"));
-        }
-    }
-    Ok(())
 }
 
 /// The factors that give each feature a mean square of one.

@@ -1,13 +1,17 @@
 //! The settings that depend on the detector and the frame rate, measured on the training videos.
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use sp_core::Progress;
 
 use super::features::Scene;
 use super::metrics::MATCH_IOU;
 use super::smooth::{Widths, smooth};
 use super::truth::Truth;
 use super::{MAX_GAP, Sequence};
+use crate::Result;
 
 const SCORE_QUANTILES: usize = 256;
 /// The longest gap, as a multiple of the one that 95% of the gaps in training stay within.
@@ -31,6 +35,10 @@ pub(super) struct Settings {
     /// The most frames in a row that get boxes without detections.
     pub fill: u32,
     pub smoothing: Widths,
+    /// The step of the annotated frames, if the model has learned to fill those that the detector
+    /// skips.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub frame_step: Option<u32>,
 }
 
 /// Zero if there are no values.
@@ -39,20 +47,24 @@ pub(super) fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
     *values.select_nth_unstable_by((share * last as f64) as usize, f64::total_cmp).1
 }
 
+pub(super) fn score_quantiles(mut scores: Vec<f64>) -> Vec<f64> {
+    scores.sort_unstable_by(f64::total_cmp);
+    let place = |k: usize| (2 * k + 1) * scores.len() / (2 * SCORE_QUANTILES);
+    (0..SCORE_QUANTILES).filter_map(|k| scores.get(place(k)).copied()).collect()
+}
+
 impl Settings {
     /// Those that need no ground truth.
-    pub(super) fn of_detections(sequences: &[Sequence]) -> Self {
+    pub(super) fn of_detections(sequences: &[Cow<Sequence>], frame_step: Option<u32>) -> Self {
         let detections = || sequences.iter().flat_map(|sequence| &sequence.detections);
-        let mut scores = Vec::from_iter(detections().map(|found| found.score));
-        scores.sort_unstable_by(f64::total_cmp);
-        let place = |k: usize| (2 * k + 1) * scores.len() / (2 * SCORE_QUANTILES);
         Self {
-            scores: (0..SCORE_QUANTILES).filter_map(|k| scores.get(place(k)).copied()).collect(),
+            scores: score_quantiles(detections().map(|found| found.score).collect()),
             appearance: detections().map(|found| found.appearance.len()).max().unwrap_or(0),
             step: 1.0,
             max_gap: 0,
             fill: 0,
             smoothing: [0.0; 2],
+            frame_step,
         }
     }
 
@@ -62,7 +74,8 @@ impl Settings {
         videos: &[(Scene, Truth)],
         max_gap: Option<u32>,
         smooths: bool,
-    ) -> Self {
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         let tracks = Vec::from_iter(
             videos
                 .iter()
@@ -72,6 +85,7 @@ impl Settings {
         // For each length of gap, the right boxes less the false ones that filling such gaps makes.
         let mut gains = vec![0; MAX_GAP as usize + 1];
         for ((scene, truth), track) in &tracks {
+            progress.proceed()?;
             for pair in track.windows(2) {
                 let [from, to] = [0, 1].map(|k| &scene.points[pair[k] as usize]);
                 let gap = (to.frame - from.frame - 1) as usize;
@@ -93,14 +107,14 @@ impl Settings {
         });
         // Of equal totals this takes the last, so gaps longer than any in training are filled too.
         let fill = totals.enumerate().max_by_key(|total| total.1).map_or(0, |best| best.0 as u32);
-        let smoothing = if smooths { best_widths(&tracks) } else { [0.0; 2] };
-        Self {
+        let smoothing = if smooths { best_widths(&tracks, progress)? } else { [0.0; 2] };
+        Ok(Self {
             step: quantile(steps, 0.99).clamp(STEPS[0], STEPS[1]),
             max_gap,
             fill,
             smoothing,
             ..self.clone()
-        }
+        })
     }
 
     pub(super) fn rank(&self, score: f64) -> f64 {
@@ -120,31 +134,34 @@ impl Settings {
             && (STEPS[0]..=STEPS[1]).contains(&self.step)
             && self.fill <= self.max_gap
             && self.max_gap <= MAX_GAP
+            && self.frame_step != Some(0)
             && self.smoothing.iter().all(|width| (0.0..=1000.0).contains(width))
     }
 }
 
 /// Chooses the centre's width and then the size's, for the most matches and overlap.
-fn best_widths(tracks: &[(&(Scene, Truth), Vec<u32>)]) -> Widths {
-    let merit = |widths: Widths| -> f64 {
-        let of_track = |((scene, truth), track): &(&(Scene, Truth), Vec<u32>)| -> f64 {
+fn best_widths(tracks: &[(&(Scene, Truth), Vec<u32>)], progress: &dyn Progress) -> Result<Widths> {
+    let merit = |widths: Widths| -> Result<f64> {
+        let of_track = |((scene, truth), track): &(&(Scene, Truth), Vec<u32>)| -> Result<f64> {
+            progress.proceed()?;
             let gold = track
                 .iter()
                 .filter_map(|&point| Some(truth.boxes[truth.shown[point as usize]?.0].rect));
             let ious = gold.zip(smooth(scene, track, widths)).map(|(gold, rect)| gold.iou(&rect));
-            ious.map(|iou| iou + f64::from(iou >= MATCH_IOU)).sum()
+            Ok(ious.map(|iou| iou + f64::from(iou >= MATCH_IOU)).sum())
         };
         tracks.iter().map(of_track).sum()
     };
-    (0..2).fold([0.0; 2], |widths, half| {
+    (0..2).try_fold([0.0; 2], |widths, half| {
         let trials =
             WIDTHS.map(|width| std::array::from_fn(|k| if k == half { width } else { widths[k] }));
-        let merits: Vec<f64> = trials.par_iter().map(|&trial| merit(trial)).collect();
-        trials
+        let merits: Vec<f64> =
+            trials.par_iter().map(|&trial| merit(trial)).collect::<Result<_>>()?;
+        Ok(trials
             .into_iter()
             .zip(merits)
             .rev()
             .max_by(|a, b| a.1.total_cmp(&b.1))
-            .map_or(widths, |best| best.0)
+            .map_or(widths, |best| best.0))
     })
 }

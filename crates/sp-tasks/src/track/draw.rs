@@ -1,5 +1,9 @@
 //! A picture of tracks.
 
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
 use sp_io::{counted, escaped, visible};
 
 use super::TrackBox;
@@ -49,14 +53,28 @@ pub fn draw(title: &str, boxes: &[TrackBox]) -> String {
         first + frames
     );
 
-    let [outer_width, outer_height] = [WIDTH + 2.0 * MARGIN, 2.0 * PANEL_HEIGHT + 3.0 * MARGIN];
     format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {outer_width} {outer_height}\" \
-         width=\"{outer_width}\" font-family=\"sans-serif\" font-size=\"13\">\n\
-         <rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n{}{}</svg>\n",
+        "{}{}{}</svg>\n",
+        opening(),
         panel(MARGIN, &heading, &tracks, in_picture),
         panel(2.0 * MARGIN + PANEL_HEIGHT, &below, &tracks, in_time),
     )
+}
+
+fn opening() -> String {
+    let [width, height] = [WIDTH + 2.0 * MARGIN, 2.0 * PANEL_HEIGHT + 3.0 * MARGIN];
+    format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width} {height}\" \
+         width=\"{width}\" font-family=\"sans-serif\" font-size=\"13\">\n\
+         <rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n"
+    )
+}
+
+/// Whether a file begins as [`draw`]'s pictures do. An editor that saves one writes it otherwise.
+pub(super) fn is_own_drawing(path: &Path) -> bool {
+    let expected = opening().into_bytes();
+    let mut found = vec![0; expected.len()];
+    File::open(path).and_then(|mut file| file.read_exact(&mut found)).is_ok() && found == expected
 }
 
 fn panel(

@@ -1,31 +1,68 @@
-//! Scores a folder of predicted tracks.
+//! Scores predicted tracks: a folder of them, or a tracker's on annotated videos.
 
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 use rayon::prelude::*;
-use sp_io::{Encoding, Error, Input, Result, visible};
+use sp_core::Progress;
+use sp_io::{Encoding, Error, Result, visible};
 
-use super::doubts::first_frames;
-use super::format::{Kind, read_boxes};
-use super::{Scores, TrackBox};
+use super::clock::{Clock, Steps};
+use super::format::{Gold, Kind, Row, read_rows};
+use super::mismatch::{AS_THEY_ARE, check_first_frames, check_matches};
+use super::unscored::Unscored;
+use super::{Benchmark, Boxes, ReadOptions, Scores, Sequence, TrackBox, Tracker};
+
+/// At least one in so many boxes must match.
+const RARITY: usize = 20;
+/// Fewer steps between frames than these prove nothing.
+const LEAST_STEPS: usize = 9;
 
 /// A sequence's name, its gold file and its predicted one.
 type Files = (String, [PathBuf; 2]);
-/// A sequence's gold and its prediction.
-pub(super) type Boxes = [Vec<TrackBox>; 2];
+/// A sequence's gold and its prediction, as far as they count.
+pub(super) type Sides = [Vec<TrackBox>; 2];
 
-/// How [`evaluate`] and [`review`](super::review()) read their files.
+/// How [`evaluate`] and [`review`](super::review()) read and pair their files.
 #[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct EvalOptions {
-    encoding: Encoding,
+    reading: ReadOptions,
+    frame_step: Option<u32>,
+    subset: bool,
+    allow_mismatch: bool,
 }
 
 impl EvalOptions {
     /// The encoding of all files.
     pub fn encoding(self, encoding: Encoding) -> Self {
-        Self { encoding }
+        Self { reading: self.reading.encoding(encoding), ..self }
+    }
+
+    /// As [`ReadOptions::boxes`].
+    pub fn boxes(self, boxes: Boxes) -> Self {
+        Self { reading: self.reading.boxes(boxes), ..self }
+    }
+
+    /// As [`ReadOptions::benchmark`].
+    pub fn benchmark(self, benchmark: Benchmark) -> Self {
+        Self { reading: self.reading.benchmark(benchmark), ..self }
+    }
+
+    /// Scores one frame in so many: those of the side that skips frames. By default the frames that
+    /// the ground truth skips are left out, and predictions that skip more are refused.
+    pub fn frame_step(self, frames: u32) -> Self {
+        Self { frame_step: Some(frames.max(1)), ..self }
+    }
+
+    /// Leaves out the sequences that have no prediction. By default they are an error.
+    pub fn subset(self, subset: bool) -> Self {
+        Self { subset, ..self }
+    }
+
+    /// Scores tracks even if they seem to be in other units or frames than the ground truth.
+    pub fn allow_mismatch(self, allow_mismatch: bool) -> Self {
+        Self { allow_mismatch, ..self }
     }
 }
 
@@ -37,8 +74,15 @@ pub struct Evaluation {
     pub sequences: Vec<(String, Scores)>,
     /// Their boxes together.
     pub pooled: Scores,
-    /// What was left out, and what looks like a slip.
+    /// What was left out, and what was assumed.
     pub warnings: Vec<String>,
+}
+
+/// One sequence's share of an [`Evaluation`].
+struct Scored {
+    scores: Scores,
+    sides: Sides,
+    notes: Vec<String>,
 }
 
 /// Scores each `SEQUENCE.txt` of `predicted` against `SEQUENCE/gt/gt.txt` of `gold`. Either may
@@ -57,47 +101,137 @@ pub(super) fn compare(
     predicted: &Path,
     options: &EvalOptions,
     keeps: bool,
-) -> Result<(Evaluation, Vec<Boxes>)> {
-    let (pairs, mut warnings) = pair_files(gold, predicted)?;
-    let score = |(_, files): &Files| {
-        let boxes = read_pair(files, options.encoding)?;
-        let scores = Scores::of(&boxes[0], &boxes[1]).map_err(|error| error.in_file(&files[1]))?;
-        Ok((doubt(&boxes, &scores), scores, if keeps { boxes } else { Boxes::default() }))
+) -> Result<(Evaluation, Vec<Sides>)> {
+    let (pairs, warnings) = pair_files(gold, predicted, options)?;
+    let score_files = |(name, files): &Files| {
+        let mut notes = Vec::new();
+        let (Gold { boxes, unscored }, predicted) =
+            read_pair(name, files, &options.reading, &mut notes)?;
+        let scored = score([boxes, predicted], &unscored, options, notes);
+        let scored = scored.map_err(|error| error.in_file(&files[1]))?;
+        Ok((
+            name.clone(),
+            if keeps { scored } else { Scored { sides: Sides::default(), ..scored } },
+        ))
     };
-    let scored: Vec<Result<_>> = pairs.par_iter().map(score).collect();
+    let scored = pairs.par_iter().map(score_files).collect::<Vec<_>>();
+    pool(scored.into_iter().collect::<Result<_>>()?, warnings).map_err(|error| error.in_file(gold))
+}
+
+impl Tracker {
+    /// Tracks annotated videos, and scores them as [`evaluate`] does.
+    pub fn evaluate(
+        &self,
+        sequences: &[Sequence],
+        options: &EvalOptions,
+        progress: &dyn Progress,
+    ) -> Result<Evaluation> {
+        Ok(self.compare(sequences, options, progress)?.0)
+    }
+
+    pub(super) fn compare(
+        &self,
+        sequences: &[Sequence],
+        options: &EvalOptions,
+        progress: &dyn Progress,
+    ) -> Result<(Evaluation, Vec<Sides>)> {
+        let score_video = |video: &Sequence| {
+            let Sequence { name, detections, truth, unscored, notes } = video;
+            let predicted = self.track_video(name, detections, progress)?;
+            let scored = score([truth.clone(), predicted], unscored, options, notes.clone());
+            Ok((name.clone(), scored.map_err(|error| error.in_file(name))?))
+        };
+        let scored = sequences.par_iter().map(score_video).collect::<Vec<_>>();
+        pool(scored.into_iter().collect::<Result<_>>()?, Vec::new())
+    }
+}
+
+fn pool(
+    scored: Vec<(String, Scored)>,
+    mut warnings: Vec<String>,
+) -> Result<(Evaluation, Vec<Sides>)> {
     let (mut sequences, mut boxes) = (Vec::new(), Vec::new());
-    for ((name, _), scored) in pairs.into_iter().zip(scored) {
-        let (doubt, scores, own) = scored?;
-        warnings.extend(doubt.map(|doubt| format!("{}: {doubt}", visible(&name))));
+    for (name, Scored { scores, sides, notes }) in scored {
+        warnings.extend(notes.iter().map(|note| format!("{}: {note}", visible(&name))));
         sequences.push((name, scores));
-        boxes.push(own);
+        boxes.push(sides);
     }
     let pooled: Scores = sequences.iter().map(|sequence| sequence.1.clone()).sum();
     if pooled.boxes() == 0 {
         let help = "rows whose seventh column is 0 are ignored";
-        return Err(Error::new("the ground truth has no box").in_file(gold).with_help(help));
+        return Err(Error::new("the ground truth has no box").with_help(help));
     }
     Ok((Evaluation { sequences, pooled, warnings }, boxes))
 }
 
-fn doubt([gold, predicted]: &Boxes, scores: &Scores) -> Option<String> {
-    let (matches, boxes) = (scores.boxes() - scores.misses(), gold.len().min(predicted.len()));
-    if 20 * matches < boxes {
-        return Some(format!(
-            "only {matches} of {} predicted boxes match; both files must hold frame, id, left, top, width and height, in the same unit",
-            predicted.len()
-        ));
+fn score(
+    mut sides: Sides,
+    unscored: &Unscored,
+    options: &EvalOptions,
+    mut notes: Vec<String>,
+) -> Result<Scored> {
+    keep_shared_frames(&mut sides, options, &mut notes)?;
+    let [gold, predicted] = sides;
+    let predicted = unscored.excuse(&gold, predicted)?;
+    let scores = Scores::of(&gold, &predicted)?;
+    if !options.allow_mismatch {
+        check_matches(scores.boxes() - scores.misses(), [predicted.len(), gold.len()], RARITY)?;
+        check_first_frames(&gold, predicted.iter().map(|found| (found.frame, found.rect)))?;
     }
-    first_frames(gold, predicted.iter().map(|found| found.frame))
+    if unscored.rules_are_assumed {
+        notes.push(
+            "scoring by MOT17's rules, as column 8 holds its classes; --benchmark names others"
+                .into(),
+        );
+    }
+    Ok(Scored { scores, sides: [gold, predicted], notes })
+}
+
+/// Where one side skips frames, leaves those out of the other.
+fn keep_shared_frames(
+    sides: &mut Sides,
+    options: &EvalOptions,
+    notes: &mut Vec<String>,
+) -> Result<()> {
+    let frames = |side: &[TrackBox]| Vec::from_iter(side.iter().map(|found| found.frame));
+    let [of_gold, own] =
+        sides.each_ref().map(|side| Steps::of(frames(side).into_iter()).step(LEAST_STEPS));
+    let step = match options.frame_step {
+        Some(step) => step,
+        None if own / 2 >= of_gold && !options.allow_mismatch => {
+            return Err(Error::new(format!(
+                "its frames come in steps of {own}, and the ground truth's in steps of {of_gold}"
+            ))
+            .with_help(format!("to score only its frames, pass --frame-step {own}; to count the others as missed, --frame-step 1")));
+        }
+        None if of_gold / 2 >= own => {
+            notes.push(format!("scoring only the annotated frames, which come in steps of {of_gold}; --frame-step 1 scores all"));
+            of_gold
+        }
+        None => 1,
+    };
+    let mut marks = frames(&sides[usize::from(own > of_gold)]);
+    if of_gold.max(own) <= step / 2 {
+        // Neither side skips so many, so the steps count from the first annotated frame.
+        marks = Vec::from_iter(sides[0].iter().map(|found| found.frame).min());
+    }
+    let clock = Clock::of(step, marks.into_iter());
+    sides.iter_mut().for_each(|side| side.retain(|found| clock.tick(found.frame).is_some()));
+    Ok(())
 }
 
 /// Also returns warnings.
-fn pair_files(gold: &Path, predicted: &Path) -> Result<(Vec<Files>, Vec<String>)> {
+fn pair_files(
+    gold: &Path,
+    predicted: &Path,
+    options: &EvalOptions,
+) -> Result<(Vec<Files>, Vec<String>)> {
     let (golds, mut files) = (Kind::Truth.find(gold)?, Kind::Truth.find(predicted)?);
     let is_annotation = |files: &[(String, PathBuf)]| Kind::Truth.folder_of(&files[0].1).is_some();
-    let mut warnings = Vec::new();
-    if is_annotation(&files) && !is_annotation(&golds) {
-        warnings.push("the predictions are named gt; the ground truth must come first".into());
+    if is_annotation(&files) && !is_annotation(&golds) && !options.allow_mismatch {
+        return Err(Error::new("the predictions are named gt, and the ground truth is not")
+            .in_file(predicted)
+            .with_help(format!("the ground truth must come first; {AS_THEY_ARE}")));
     }
     let is_one_pair = golds.len() == 1 && !predicted.is_dir();
     let (mut pairs, mut unpredicted) = (Vec::new(), Vec::new());
@@ -112,8 +246,15 @@ fn pair_files(gold: &Path, predicted: &Path) -> Result<(Vec<Files>, Vec<String>)
         return Err(Error::new("no sequence of the ground truth has a prediction")
             .in_file(predicted)
             .with_help(help));
+    } else if !unpredicted.is_empty() && !options.subset {
+        let names = visible(&unpredicted.join(", "));
+        return Err(Error::new(format!("there is no prediction for {names}"))
+            .in_file(predicted)
+            .with_help(
+                "track every sequence of the ground truth; to score only the others, pass --subset",
+            ));
     }
-    let unannotated = files.into_iter().map(|file| file.0).collect();
+    let (unannotated, mut warnings) = (files.into_iter().map(|file| file.0).collect(), Vec::new());
     for (names, lack) in [(unpredicted, "prediction"), (unannotated, "ground truth")] {
         if !names.is_empty() {
             let names = visible(&names.join(", "));
@@ -123,18 +264,21 @@ fn pair_files(gold: &Path, predicted: &Path) -> Result<(Vec<Files>, Vec<String>)
     Ok((pairs, warnings))
 }
 
-fn read_pair(files: &[PathBuf; 2], encoding: Encoding) -> Result<Boxes> {
-    let [gold, predicted] = files.each_ref().map(|file| Input::from(file).encoding(encoding));
-    let mut ignored = HashMap::default();
-    let gold = read_boxes(&gold, |found, flagged| {
-        if flagged {
-            ignored.insert((found.frame, found.id), found.rect);
-        }
-        !flagged
-    })?;
+fn read_pair(
+    name: &str,
+    files: &[PathBuf; 2],
+    options: &ReadOptions,
+    notes: &mut Vec<String>,
+) -> Result<(Gold, Vec<TrackBox>)> {
+    let [gold, predicted] = files.each_ref().map(|file| options.input(file));
+    let gold = Gold::read(name, &gold, &options.fitted_to(&gold)?, notes)?;
+    let unscored =
+        gold.unscored.boxes.iter().map(|(found, _)| ((found.frame, found.id), found.rect));
+    let unscored = HashMap::from_iter(unscored);
     // In a tracker's output the column is a confidence, and 0 is no flag unless the row is a copy.
-    let predicted = read_boxes(&predicted, |found, flagged| {
-        !(flagged && ignored.get(&(found.frame, found.id)) == Some(&found.rect))
-    })?;
-    Ok([gold, predicted])
+    let counts = |Row { found, is_flagged, .. }: &Row| {
+        !(*is_flagged && unscored.get(&(found.frame, found.id)) == Some(&found.rect))
+    };
+    let rows = read_rows(&predicted, &options.fitted_to(&predicted)?, counts, notes)?;
+    Ok((gold, rows.into_iter().filter(counts).map(|row| row.found).collect()))
 }

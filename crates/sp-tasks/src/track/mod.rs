@@ -12,24 +12,28 @@
 //! # Ok::<(), sp_tasks::Error>(())
 //! ```
 
+mod annotated;
 mod batch;
 mod boxes;
 mod builder;
 mod calibrate;
+mod clock;
 pub mod demo;
-mod doubts;
 mod draw;
 mod evaluate;
 mod features;
 mod format;
 mod metrics;
+mod mismatch;
 mod model;
 mod pairs;
 mod review;
 mod schema;
 mod smooth;
+mod survey;
 mod tracker;
 mod truth;
+mod unscored;
 mod windows;
 
 pub use batch::Batch;
@@ -37,9 +41,12 @@ pub use boxes::{Detection, Rect, Sequence, TrackBox};
 pub use builder::TrackerBuilder;
 pub use draw::draw;
 pub use evaluate::{EvalOptions, Evaluation, evaluate};
-pub use format::{input_files, read_detections, read_sequences, read_tracks};
+pub use format::{
+    Benchmark, Boxes, ReadOptions, input_files, read_detections, read_sequences, read_tracks,
+};
 pub use metrics::Scores;
 pub use review::review;
+pub use survey::ScoreScale;
 pub use tracker::Tracker;
 
 /// The most frames in a row that a track may go unseen.

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use rayon::prelude::*;
+use sp_core::Silent;
 use sp_io::{Result, counted};
 
-use super::evaluate::{Boxes, compare};
-use super::{EvalOptions, Evaluation, Scores, Sequence, Tracker, draw};
+use super::evaluate::{Sides, compare};
+use super::{EvalOptions, Evaluation, ScoreScale, Scores, Sequence, Tracker, draw};
 use crate::review::Worst;
 use crate::{Exhibit, Review};
 
@@ -22,20 +22,16 @@ pub fn review(
 }
 
 impl Tracker {
-    /// Tracks annotated videos, and scores and reviews the result.
+    /// Tracks annotated videos, and scores and reviews the result, however poor it is.
     pub fn review(&self, sequences: &[Sequence]) -> Result<(Scores, Review)> {
-        let score = |video: &Sequence| {
-            let boxes = [video.truth.clone(), self.track(&video.detections)?];
-            Ok(((video.name.clone(), Scores::of(&boxes[0], &boxes[1])?), boxes))
-        };
-        let all = sequences.par_iter().map(score).collect::<Result<Vec<_>>>()?;
-        let (each, boxes): (Vec<_>, Vec<_>) = all.into_iter().unzip();
-        let review = go_through(&each, &boxes);
-        Ok((each.into_iter().map(|(_, scores)| scores).sum(), review))
+        let options = EvalOptions::default().allow_mismatch(true);
+        let tracker = self.clone().score_scale(self.score_scale.unwrap_or(ScoreScale::Model));
+        let (evaluation, boxes) = tracker.compare(sequences, &options, &Silent)?;
+        Ok((evaluation.pooled, go_through(&evaluation.sequences, &boxes)))
     }
 }
 
-fn go_through(each: &[(String, Scores)], boxes: &[Boxes]) -> Review {
+fn go_through(each: &[(String, Scores)], boxes: &[Sides]) -> Review {
     let mut worst = Worst::default();
     each.iter()
         .enumerate()

@@ -49,7 +49,7 @@ impl Tracker {
             return Err(file.damaged("its settings are out of range"));
         }
         let weights = [read_weights(file, ARRAYS[0])?, read_weights(file, ARRAYS[1])?];
-        Ok(Self { settings, weights, record: training, window: None })
+        Ok(Self::new(settings, weights, training))
     }
 }
 

@@ -1,14 +1,17 @@
 //! A long video as overlapping windows. Each is solved alone with a margin on both sides, writes
 //! only its own frames, and takes over the ids of the tracks that it shares with the one before.
 
-use std::borrow::Borrow;
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
+use sp_core::Progress;
 
+use super::clock::Clock;
 use super::pairs::best_pairs;
+use super::survey::Setup;
 use super::{Detection, TrackBox, Tracker};
 use crate::{Error, Result};
 
@@ -16,30 +19,39 @@ const WINDOW: i64 = 1000;
 
 impl Tracker {
     /// Holds one window for each thread at a time. The result does not depend on their number.
-    pub(super) fn in_windows<D: Borrow<Detection> + Sync>(
+    pub(super) fn in_windows<'a>(
         &self,
-        mut source: impl Iterator<Item = Result<(usize, D)>>,
+        setup: &Setup,
+        mut source: impl Iterator<Item = Result<(usize, Cow<'a, Detection>)>>,
+        progress: &dyn Progress,
         mut emit: impl FnMut(TrackBox) -> Result<()>,
     ) -> Result<()> {
         let margin = 30 + 2 * i64::from(self.settings.max_gap);
         let length = self.window.map_or(WINDOW.max(4 * margin), i64::from);
-        let frame = |found: &(usize, D)| i64::from(found.1.borrow().frame);
-        let (mut held, mut ids) = (Vec::<(usize, D)>::new(), Ids::default());
+        let frame = |found: &(usize, Cow<Detection>)| i64::from(found.1.frame);
+        // The frames of what is held are the clock's ticks.
+        let (mut held, mut ids) = (Vec::new(), Ids::default());
+        let (mut clock, mut last) = (Clock::new(setup.frame_step), 0);
         let (threads, mut start, mut is_over) = (rayon::current_num_threads() as i64, None, false);
         loop {
             let horizon = |start: Option<i64>| {
                 start.map_or(i64::MAX, |start| start + threads * length + margin)
             };
             while !is_over && held.last().is_none_or(|last| frame(last) < horizon(start)) {
-                let Some(found) = source.next().transpose()? else {
+                let Some(mut found) = source.next().transpose()? else {
                     is_over = true;
                     break;
                 };
-                found.1.borrow().check(self.settings.appearance)?;
-                if let Some(last) = held.last().map(frame).filter(|&last| last > frame(&found)) {
-                    return Err(Error::new(format!("frame {} comes after frame {last}", frame(&found)))
+                let own = found.1.frame;
+                if own < last {
+                    return Err(Error::new(format!("frame {own} comes after frame {last}"))
                         .with_help("a stream must be in the order of its frames; sort it, or read it from a file"));
                 }
+                let tick = clock.mark(own);
+                if tick != own {
+                    found.1.to_mut().frame = tick;
+                }
+                last = own;
                 start.get_or_insert(frame(&found));
                 held.push(found);
             }
@@ -52,16 +64,20 @@ impl Tracker {
             let before = |limit: i64| held.partition_point(|found| frame(found) < limit);
             let own_frames = |window: i64| first + window * length..first + (window + 1) * length;
             let solve = |window: i64| {
+                progress.proceed()?;
                 let own = own_frames(window);
                 let inside = &held[before(own.start - margin)..before(own.end + margin)];
-                self.solve(inside.iter().map(|found| (found.0, found.1.borrow())))
+                self.solve(&setup.settings, inside.iter().map(|found| (found.0, &*found.1)))
             };
             let solved: Vec<_> = (0..threads).into_par_iter().map(solve).collect();
             for (window, tracks) in (0..).zip(solved) {
-                ids.name(&tracks?, own_frames(window))?.into_iter().try_for_each(&mut emit)?;
+                for found in ids.name(&tracks?, own_frames(window))? {
+                    emit(TrackBox { frame: clock.frame(found.frame), ..found })?;
+                }
             }
             let done = before(first + threads * length - margin);
             held.drain(..done);
+            clock.forget_before(first + threads * length);
             start = Some(first + threads * length);
         }
     }

@@ -33,6 +33,15 @@ fn an_object_keeps_its_partner_while_they_overlap() {
 }
 
 #[test]
+fn a_partner_is_kept_from_the_last_frame_only() {
+    let gold = [track(1, 1..=3, 0.0), track(2, 1..=3, 50.0)].concat();
+    let own = [track(1, 1..=1, 2.0), track(1, 3..=3, 2.0), track(2, 3..=3, 0.0)].concat();
+    // TrackEval steps over a frame in which nothing at all is predicted.
+    assert_eq!(Scores::of(&gold, &own).unwrap().switches(), 0);
+    assert_eq!(Scores::of(&gold, &[own, track(3, 1..=3, 50.0)].concat()).unwrap().switches(), 1);
+}
+
+#[test]
 fn hota_counts_the_levels_that_an_overlap_reaches() {
     // An IoU of 3/7 reaches the eight levels up to 0.40, and is no match for the other figures.
     let scores = Scores::of(&track(1, 1..=3, 0.0), &track(1, 1..=3, 4.0)).unwrap();

@@ -33,7 +33,9 @@ fn every_learner_fills_gaps_and_drops_false_alarms() {
 
 #[test]
 fn windows_keep_the_ids_of_the_whole_video() {
-    let video = demo::sequence(2, 400);
+    let mut video = demo::sequence(2, 400);
+    // Some windows are empty.
+    video.detections.iter_mut().for_each(|found| found.frame += found.frame / 300 * 555);
     let whole = TRACKER.track(&video.detections).unwrap();
     let in_windows = |threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
@@ -41,7 +43,18 @@ fn windows_keep_the_ids_of_the_whole_video() {
     };
     let pieces = in_windows(1);
     assert!(Scores::of(&whole, &pieces).unwrap().idf1() > 0.97);
-    assert_eq!(pieces, in_windows(3));
+    assert!([2, 3, 8].into_iter().all(|threads| in_windows(threads) == pieces));
+}
+
+#[test]
+fn the_model_does_not_depend_on_the_threads() {
+    let weights = |threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| fit(demo::sequence(0, 500)).named_weights())
+    };
+    for ((name, one), (_, four)) in weights(1).into_iter().zip(weights(4)) {
+        assert!((one - four).abs() <= 1e-6 * one.abs().max(1.0), "{name}: {one} and {four}");
+    }
 }
 
 #[test]
@@ -53,9 +66,20 @@ fn order_empty_frames_and_a_model_file_change_nothing() {
     let loaded = Tracker::from_model_file(&TRACKER.to_model_file().unwrap()).unwrap();
     let reversed = Vec::from_iter(detections.iter().rev().cloned());
     let again = loaded.track(&reversed).unwrap();
-    assert!(again.iter().all(|b| b.detection.is_none_or(
-        |place| reversed[place].frame == b.frame && reversed[place].rect.iou(&b.rect) > 0.0
-    )));
+    let sources = |boxes: &[TrackBox], input: &[Detection]| {
+        Vec::from_iter(boxes.iter().map(|b| b.detection.map(|place| input[place].clone())))
+    };
+    assert_eq!(sources(&again, &reversed), sources(&boxes, &detections));
+    let overlaps = boxes.iter().filter_map(|found| {
+        let source = &detections[found.detection?];
+        assert_eq!(source.frame, found.frame);
+        Some(source.rect.iou(&found.rect))
+    });
+    let overlaps = Vec::from_iter(overlaps);
+    let mean = overlaps.iter().sum::<f64>() / overlaps.len() as f64;
+    // Smoothing pulls a box off its detection only where the track jumps.
+    let pulled = overlaps.iter().filter(|&&iou| iou < 0.5).count();
+    assert!(mean > 0.85 && pulled <= 11, "{mean}, {pulled} of {}", overlaps.len());
     assert_eq!(plain(again), plain(boxes.clone()));
     assert!(loaded.track_stream(reversed.into_iter().map(Ok), |_| Ok(())).is_err());
 

@@ -61,7 +61,7 @@ impl<'a> Scene<'a> {
             cues: Default::default(),
         };
         let mut points =
-            Vec::from_iter(detections.filter(|found| found.1.rect.area() > 1e-30).map(point));
+            Vec::from_iter(detections.filter(|found| found.1.rect.has_area()).map(point));
         points.sort_by(|a, b| {
             (a.frame, a.shape, a.rank)
                 .partial_cmp(&(b.frame, b.shape, b.rank))

@@ -1,29 +1,22 @@
 //! The rows of a MOTChallenge file: `frame, id, left, top, width, height, score or flag, …`.
 
-use sp_io::{Error, Input, Line, Lines, Result, counted, quoted};
+use sp_io::{Error, Input, Lines, Result, counted, quoted};
 
+use super::classes::Classes;
+use super::corners::Evidence;
+use super::header::check_header;
+use super::{Boxes, ReadOptions, Row};
 use crate::track::{Detection, Rect, TrackBox};
 
-const LAYOUT: &str =
+pub(super) const LAYOUT: &str =
     "the columns are frame, id, left, top, width, height, and then a score or a flag";
+const CLASS_COLUMN: usize = 7;
+/// A stream may never end, so its columns are also checked after so many rows.
+const STREAM_ROWS: u64 = 1000;
 /// An appearance vector follows MOTChallenge's own columns.
 const OWN_COLUMNS: usize = 10;
 /// Room for an appearance vector of 40,000 numbers with all their digits.
 const MAX_ROW_BYTES: usize = 1 << 20;
-/// What headers call the first columns, in lower case and without punctuation.
-const NAMES: [&[&str]; 7] = [
-    &["frame", "frameid", "framenumber", "frameno"],
-    &["id", "trackid", "objectid", "identity"],
-    &["left", "bbleft", "x1", "xmin"],
-    &["top", "bbtop", "y1", "ymin"],
-    &["width", "bbwidth", "w"],
-    &["height", "bbheight", "h"],
-    &["score", "conf", "confidence"],
-];
-const OTHER_BOXES: [&str; 10] =
-    ["right", "bottom", "x2", "y2", "xmax", "ymax", "cx", "cy", "xcenter", "ycenter"];
-/// Detectors put these where the score or the flag belongs.
-const CLASSES: [&str; 6] = ["class", "cls", "classid", "category", "categoryid", "label"];
 
 pub(crate) struct Rows {
     lines: Lines,
@@ -32,11 +25,36 @@ pub(crate) struct Rows {
     first: Option<(u64, usize)>,
     /// Why the last line above the first row was not a row.
     skipped: Option<Error>,
+    options: ReadOptions,
+    is_stream: bool,
+    /// The form of boxes that the header names.
+    named: Option<Boxes>,
+    corners: Evidence,
+    /// Column 8 of the last row.
+    class: String,
+    classes: Classes,
 }
 
 impl Rows {
-    pub(crate) fn open(input: &Input) -> Result<Self> {
-        Ok(Self { lines: input.lines()?, numbers: Vec::new(), first: None, skipped: None })
+    pub(crate) fn open(input: &Input, options: &ReadOptions) -> Result<Self> {
+        Ok(Self {
+            lines: input.lines()?,
+            numbers: Vec::new(),
+            first: None,
+            skipped: None,
+            options: *options,
+            is_stream: input.is_stream(),
+            named: None,
+            corners: Evidence::default(),
+            class: String::new(),
+            classes: Classes::default(),
+        })
+    }
+
+    /// Reads all rows, to tell whether their boxes can be corners.
+    pub(super) fn allow_corners(mut self) -> Result<bool> {
+        while self.next_numbers()?.is_some() {}
+        Ok(self.named.map_or(self.corners.allows_corners(), |named| named == Boxes::Corners))
     }
 
     /// Places an error at the last row.
@@ -51,6 +69,9 @@ impl Rows {
             let error = Error::new(format!("column 2 holds {}, which is no id", self.numbers[1]));
             return Err(self.blame(error.with_help(format!("{LAYOUT}; a detection's id is -1"))));
         }
+        if !self.options.ignore_classes {
+            self.classes.add(&self.class, self.lines.line_number());
+        }
         let vector =
             Vec::from_iter(self.numbers.iter().skip(OWN_COLUMNS).map(|&value| value as f32));
         let detection = Detection::new(frame, rect, self.seventh()).with_appearance(vector);
@@ -58,8 +79,7 @@ impl Rows {
         Ok(Some(detection))
     }
 
-    /// A box, and whether it is flagged 0.
-    pub(crate) fn next_box(&mut self) -> Result<Option<(TrackBox, bool)>> {
+    pub(super) fn next_box(&mut self) -> Result<Option<Row>> {
         let Some((frame, rect)) = self.next_row()? else { return Ok(None) };
         let id = self.numbers[1];
         if id.fract() != 0.0 || id.abs() > (1_u64 << 53) as f64 {
@@ -68,14 +88,43 @@ impl Rows {
                     .with_help(LAYOUT),
             ));
         }
-        Ok(Some((TrackBox::new(frame, id as i64, rect), self.seventh() == 0.0)))
+        let class = number(&self.class).filter(|&class| f64::from(class as u8) == class);
+        Ok(Some(Row {
+            found: TrackBox::new(frame, id as i64, rect),
+            is_flagged: self.seventh() == 0.0,
+            class: class.map(|class| class as u8),
+        }))
     }
 
     fn seventh(&self) -> f64 {
         self.numbers.get(6).copied().unwrap_or(1.0)
     }
 
+    /// What all rows together say of the columns is checked after the last.
     fn next_row(&mut self) -> Result<Option<(u32, Rect)>> {
+        let row = self.next_numbers()?;
+        if row.is_none() || (self.is_stream && self.lines.line_number() == STREAM_ROWS) {
+            let form = self.options.boxes.or(self.named);
+            self.corners.check(form).map_err(|error| error.in_file(self.lines.name()))?;
+            self.classes.check(self.lines.name())?;
+        }
+        let Some((frame, [left, top, third, fourth])) = row else { return Ok(None) };
+        let rect = match (self.options.boxes, self.named) {
+            (Some(Boxes::Corners), Some(Boxes::Sizes)) => {
+                let error = Error::new("its header names a width and a height, and no corners");
+                return Err(error.in_file(self.lines.name()).with_help("leave out --boxes"));
+            }
+            (Some(Boxes::Corners), _) => {
+                Rect::new(left, top, (third - left).max(0.0), (fourth - top).max(0.0))
+            }
+            _ => Rect::new(left, top, third, fourth),
+        };
+        rect.check().map_err(|error| self.blame(error))?;
+        Ok(Some((frame, rect)))
+    }
+
+    /// A row's frame, and its box's four numbers.
+    fn next_numbers(&mut self) -> Result<Option<(u32, [f64; 4])>> {
         while let Some(line) = self.lines.next_line()? {
             if line.text.len() > MAX_ROW_BYTES {
                 return Err(line
@@ -84,11 +133,11 @@ impl Rows {
             }
             let cells = cells(line.text);
             let Some(opening) = cells.first().filter(|cell| !opens_comment(cell)) else {
-                check_header(&line, &cells)?;
+                self.named = check_header(&line, &cells, self.options.boxes)?.or(self.named);
                 continue;
             };
             if self.first.is_none() && number(opening).is_none() && !looks_like_a_row(&cells) {
-                check_header(&line, &cells)?;
+                self.named = check_header(&line, &cells, self.options.boxes)?.or(self.named);
                 self.skipped = Some(
                     line.error("this is no row of numbers, and none follows").with_help(LAYOUT),
                 );
@@ -107,11 +156,16 @@ impl Rows {
                     error.with_help("give all rows the same columns, and no commas inside numbers")
                 );
             }
+            self.class.clear();
+            self.class.push_str(cells.get(CLASS_COLUMN).unwrap_or(&""));
             self.numbers.clear();
             for (column, cell) in cells.iter().enumerate() {
-                // Columns 8 to 10 are not used, and may hold anything, such as a class's name.
-                let value =
-                    if (7..OWN_COLUMNS).contains(&column) { Some(0.0) } else { number(cell) };
+                // Columns 8 to 10 may hold anything, such as a class's name.
+                let value = if (CLASS_COLUMN..OWN_COLUMNS).contains(&column) {
+                    Some(0.0)
+                } else {
+                    number(cell)
+                };
                 let fault = || {
                     line.error(format!(
                         "{} in column {} is no finite number",
@@ -125,7 +179,7 @@ impl Rows {
                         .ok_or_else(|| fault().with_help(LAYOUT))?,
                 );
             }
-            let &[frame, _, left, top, width, height, ..] = &self.numbers[..] else {
+            let &[frame, _, left, top, third, fourth, ..] = &self.numbers[..] else {
                 unreachable!("six cells")
             };
             if f64::from(frame as u32) != frame {
@@ -133,9 +187,8 @@ impl Rows {
                     .error(format!("the frame {frame} is no whole number from 0 to {}", u32::MAX));
                 return Err(error.with_help(LAYOUT));
             }
-            let rect = Rect::new(left, top, width, height);
-            rect.check().map_err(|error| error.at(line.file, line.number))?;
-            return Ok(Some((frame as u32, rect)));
+            self.corners.add([left, top, third, fourth]);
+            return Ok(Some((frame as u32, [left, top, third, fourth])));
         }
         // A header alone is an empty table, but a page of text is the wrong file.
         let is_text = self.first.is_none() && self.lines.line_number() > 2;
@@ -160,7 +213,7 @@ fn cells(text: &str) -> Vec<&str> {
 }
 
 /// A comma inside a cell can only be a decimal comma, as commas did not separate the cells.
-fn number(cell: &str) -> Option<f64> {
+pub(super) fn number(cell: &str) -> Option<f64> {
     cell.parse().ok().or_else(|| cell.replace(',', ".").replace('\u{2212}', "-").parse().ok())
 }
 
@@ -174,23 +227,4 @@ fn opens_comment(cell: &str) -> bool {
 /// Such a line is reported, and not skipped as a title.
 fn looks_like_a_row(cells: &[&str]) -> bool {
     cells.iter().filter(|cell| number(cell).is_some()).count() >= 4
-}
-
-/// Columns are read by their place, so a header must not say that they hold something else.
-fn check_header(line: &Line, cells: &[&str]) -> Result<()> {
-    for (column, cell) in cells.iter().enumerate().take(NAMES.len()).filter(|_| cells.len() >= 6) {
-        let name = cell.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-        let place = NAMES.iter().position(|names| names.contains(&name.as_str()));
-        let is_prose =
-            line.text.trim_start().starts_with('#') && !line.text.contains([',', ';', '\t']);
-        let is_misplaced = place.is_some_and(|place| place != column)
-            || OTHER_BOXES.contains(&name.as_str())
-            || (column != 1 && CLASSES.contains(&name.as_str()));
-        if is_misplaced && !is_prose {
-            return Err(line
-                .error(format!("column {} is named {}", column + 1, quoted(cell)))
-                .with_help(LAYOUT));
-        }
-    }
-    Ok(())
 }

@@ -1,5 +1,5 @@
-//! MOTA (Bernardin and Stiefelhagen, 2008) and IDF1 (Ristani et al., 2016) as motmetrics counts
-//! them, and HOTA as TrackEval does.
+//! MOTA (Bernardin and Stiefelhagen, 2008), IDF1 (Ristani et al., 2016) and HOTA, as TrackEval counts
+//! them.
 
 mod hota;
 
@@ -13,6 +13,9 @@ use crate::Result;
 
 /// From this overlap on, a box has found its object.
 pub(super) const MATCH_IOU: f64 = 0.5;
+
+/// Going on with the last frame's partner outweighs any overlap.
+const CONTINUITY: f64 = 1000.0;
 
 /// How well tracks agree with the right ones. Those of several videos are pooled by `sum`.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -28,7 +31,7 @@ pub struct Scores {
 
 /// Two sets of tracks, each with its ids numbered from 0.
 struct Comparison {
-    /// For each frame, the gold and predicted ids whose boxes overlap, by gold id.
+    /// For each frame that has boxes of both, the gold and predicted ids that overlap, by gold id.
     frames: Vec<Vec<Pair>>,
     /// The number of boxes of each gold id, and of each predicted one.
     lengths: [Vec<usize>; 2],
@@ -43,15 +46,15 @@ impl Comparison {
             lengths.into_iter().collect::<(Vec<i64>, Vec<usize>)>()
         });
         let place = |ids: &[i64], found: &TrackBox| ids.partition_point(|&id| id < found.id);
-        let frames = gold.chunk_by(|a, b| a.frame == b.frame).map(|gold| {
+        let frames = gold.chunk_by(|a, b| a.frame == b.frame).filter_map(|gold| {
             let rest = &predicted[predicted.partition_point(|found| found.frame < gold[0].frame)..];
             let here = &rest[..rest.partition_point(|found| found.frame == gold[0].frame)];
             let rect = |found: &TrackBox| found.rect;
             let pairs =
-                overlaps(gold[0].frame.into(), gold.iter().map(rect), here.iter().map(rect))?;
+                overlaps(gold[0].frame.into(), gold.iter().map(rect), here.iter().map(rect));
             let by_id =
                 |(g, p, iou): Pair| (place(&gold_ids, &gold[g]), place(&ids, &here[p]), iou);
-            Ok(pairs.into_iter().map(by_id).collect())
+            (!here.is_empty()).then(|| Ok(pairs?.into_iter().map(by_id).collect()))
         });
         Ok(Self { frames: frames.collect::<Result<_>>()?, lengths: [gold_lengths, lengths] })
     }
@@ -80,27 +83,22 @@ impl Scores {
         let hota = Hota::of(&comparison)?;
         let mut scores =
             Self { gold: gold.len(), predicted: predicted.len(), hota, ..Self::default() };
+        // Each object's last partner, and the frame after the one in which they were matched.
         let mut partners = vec![None; comparison.lengths[0].len()];
-        // The last frame in which each id was matched.
-        let [mut gold_taken, mut taken] =
-            comparison.lengths.each_ref().map(|ids| vec![usize::MAX; ids.len()]);
         let mut together = BTreeMap::new();
         for (frame, mut pairs) in comparison.frames.into_iter().enumerate() {
-            pairs.retain(|pair| 1.0 - pair.2 <= 1.0 - MATCH_IOU);
-            // An object keeps its last partner while they overlap, even if another box fits better.
-            for &(object, id, iou) in &pairs {
+            pairs.retain(|pair| pair.2 >= MATCH_IOU - f64::EPSILON);
+            for &(object, id, _) in pairs.iter().filter(|pair| pair.2 >= MATCH_IOU) {
                 *together.entry((object, id)).or_insert(0.0) += 1.0;
-                if partners[object] == Some(id) && taken[id] != frame {
-                    (gold_taken[object], taken[id]) = (frame, frame);
-                    scores.count_match(iou);
-                }
             }
-            pairs.retain(|pair| gold_taken[pair.0] != frame && taken[pair.1] != frame);
-            // The number of matches comes before their overlap.
-            for (object, id, iou) in best_in_frame(&pairs, |pair| pairs.len() as f64 + pair.2)? {
-                scores.switches +=
-                    usize::from(partners[object].replace(id).is_some_and(|last| last != id));
-                scores.count_match(iou);
+            let worth = |&(object, id, iou): &Pair| {
+                iou + if partners[object] == Some((id, frame)) { CONTINUITY } else { 0.0 }
+            };
+            for (object, id, iou) in best_in_frame(&pairs, worth)? {
+                let last = partners[object].replace((id, frame + 1));
+                scores.switches += usize::from(last.is_some_and(|last| last.0 != id));
+                scores.matches += 1;
+                scores.overlap += iou;
             }
         }
         let together =
@@ -108,11 +106,6 @@ impl Scores {
         scores.identified =
             best_pairs(&together, |pair| pair.2)?.iter().map(|pair| pair.2 as usize).sum();
         Ok(scores)
-    }
-
-    fn count_match(&mut self, iou: f64) {
-        self.matches += 1;
-        self.overlap += iou;
     }
 
     /// One less the misses, false positives and switches per gold box. It can be negative.

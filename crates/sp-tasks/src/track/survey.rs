@@ -1,0 +1,130 @@
+//! What a video's detections say of how to track them: the step of their frames, and the scale of
+//! their scores.
+
+use sp_io::counted;
+
+use super::calibrate::{Settings, score_quantiles};
+use super::clock::Steps;
+use super::{Detection, Tracker};
+use crate::{Error, Result};
+
+/// Fewer scores or steps than these prove nothing.
+const LEAST_SCORES: usize = 5;
+pub(super) const LEAST_STEPS: usize = 4;
+/// Of a longer video, evenly spaced scores are kept.
+const MAX_SCORES: usize = 1 << 16;
+
+/// What a detection's score is ranked among.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ScoreScale {
+    /// The scores in training.
+    Model,
+    /// Those of its own video.
+    Own,
+}
+
+#[derive(Default)]
+pub(super) struct Survey {
+    steps: Steps,
+    detections: usize,
+    without_area: usize,
+    has_appearance: bool,
+    /// One in `2^thinning`.
+    scores: Vec<f64>,
+    thinning: u32,
+}
+
+/// How one video is tracked.
+pub(super) struct Setup {
+    pub settings: Settings,
+    pub frame_step: u32,
+    pub notes: Vec<String>,
+}
+
+impl Survey {
+    /// The detections come in the order of their frames.
+    pub(super) fn add(&mut self, found: &Detection) {
+        self.steps.add(found.frame);
+        if self.detections.is_multiple_of(1 << self.thinning) {
+            self.scores.push(found.score);
+        }
+        if self.scores.len() == MAX_SCORES {
+            self.scores = self.scores.iter().copied().step_by(2).collect();
+            self.thinning += 1;
+        }
+        self.detections += 1;
+        self.without_area += usize::from(!found.rect.has_area());
+        self.has_appearance |= !found.appearance.is_empty();
+    }
+
+    pub(super) fn setup(self, tracker: &Tracker) -> Result<Setup> {
+        let mut settings = tracker.settings.clone();
+        let mut notes = Vec::from_iter(check_areas(self.without_area, self.detections)?);
+        let frame_step = tracker.frame_step.unwrap_or_else(|| {
+            let step = self.steps.step(LEAST_STEPS).min(settings.frame_step.unwrap_or(u32::MAX));
+            notes.extend((step > 1).then(|| {
+                format!("taking its frames, which come in steps of {step}, as consecutive; --frame-step 1 counts those between as missed")
+            }));
+            step
+        });
+        if self.has_appearance && settings.appearance == 0 {
+            notes.push(
+                "its appearance vectors are ignored, as the model was trained without any".into(),
+            );
+        }
+        match tracker.score_scale {
+            None => notes.extend(check_scores(&self.scores, &mut settings)?),
+            Some(ScoreScale::Own) if !self.scores.is_empty() => {
+                settings.scores = score_quantiles(self.scores);
+            }
+            Some(_) => {}
+        }
+        Ok(Setup { settings, frame_step, notes })
+    }
+}
+
+/// A note, if a few detections have no area.
+pub(super) fn check_areas(without_area: usize, detections: usize) -> Result<Option<String>> {
+    if 2 * without_area > detections {
+        return Err(Error::new(format!("{without_area} of {detections} detections have no area"))
+            .with_help(
+                "points cannot be tracked; give each a width and a height, such as its object's",
+            ));
+    }
+    let count = counted(without_area, "detection");
+    Ok((without_area > 0).then(|| format!("leaving out {count} without area")))
+}
+
+/// Refuses scores on another scale than those in training. It may return a note.
+fn check_scores(scores: &[f64], settings: &mut Settings) -> Result<Option<String>> {
+    if scores.len() < LEAST_SCORES {
+        return Ok(None);
+    }
+    let mean = |value: &dyn Fn(f64) -> f64| {
+        scores.iter().map(|&score| value(score)).sum::<f64>() / scores.len() as f64
+    };
+    let (least, most) = (settings.scores[0], settings.scores[settings.scores.len() - 1]);
+    let rank = mean(&|score| settings.rank(score));
+    if least == most {
+        if (0.05..=0.95).contains(&rank) {
+            return Ok(None);
+        }
+        // Every score then has the rank that all had in training.
+        settings.scores = vec![f64::NEG_INFINITY, f64::INFINITY];
+        return Ok(Some(format!("its scores are ignored, as all in training were {least}")));
+    }
+    let ceiling = most + (most - least).max(most.abs() / 2.0);
+    let are_below = rank < 0.05 && mean(&|score| f64::from(score < least)) > 0.5;
+    if are_below || mean(&|score| f64::from(score > ceiling)) > 0.1 {
+        let [low, high] =
+            [f64::min, f64::max].map(|end| scores.iter().copied().fold(scores[0], end));
+        return Err(Error::new(format!(
+            "its scores run from {low} to {high}, and those in training from {least} to {most}"
+        ))
+        .with_help("if they are on another scale, pass --score-scale own, or train on this detector's output; if on the same, --score-scale model"));
+    }
+    Ok((rank > 0.95).then(|| {
+        "taking all its detections as sure, since their scores equal the highest in training".into()
+    }))
+}
