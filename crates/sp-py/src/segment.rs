@@ -14,6 +14,7 @@ use crate::matrix::{each, values};
 use crate::model::Model;
 use crate::options::{Options, choose, set};
 
+/// The pictures that are worked on at once, which bounds the memory.
 const STRETCH: usize = 16;
 const COUPLINGS: [(&str, Coupling); 3] =
     [("potts", Coupling::Potts), ("per-label", Coupling::PerLabel), ("table", Coupling::Table)];
@@ -54,8 +55,17 @@ fn for_each_picture<T: Send>(
     work: impl Fn(&Segmenter, &Picture) -> sp_io::Result<T> + Sync,
 ) -> Result<Vec<T>> {
     let segmenter = model.segmenter()?;
-    runner.map(py, &read_pictures(py, pictures)?, STRETCH, |some| {
-        some.par_iter().map(|picture| work(segmenter, picture)).collect()
+    let pictures = read_pictures(py, pictures)?;
+    runner.run(py, |progress| {
+        let mut all = Vec::with_capacity(pictures.len());
+        for some in pictures.chunks(STRETCH) {
+            let done = some.par_iter().map(|picture| {
+                progress.proceed()?;
+                work(segmenter, picture)
+            });
+            all.extend(done.collect::<sp_io::Result<Vec<_>>>()?);
+        }
+        Ok(all)
     })
 }
 
@@ -117,10 +127,14 @@ pub fn score_segment(
     model: &Model,
     pictures: Pictures,
     masks: Masks,
+    allow_mismatch: bool,
     runner: Runner,
 ) -> Result<HashMap<&'static str, f64>> {
     let (gold, mut scores) = (read_masks(py, masks)?, Scores::default());
     let predicted = for_each_picture(py, (model, pictures, runner), Segmenter::segment)?;
     each(py, gold.iter().zip(predicted), |(gold, mask)| Ok(scores.add(gold, &mask)?))?;
+    if !allow_mismatch {
+        scores.check_numbering()?;
+    }
     Ok([("accuracy", scores.accuracy()), ("miou", scores.mean_iou())].into())
 }

@@ -17,7 +17,7 @@ use crate::verbs::{EvalOptions, Verb};
 /// Score predicted masks against gold ones: accuracy, miou, and iou per class
 #[derive(Args)]
 pub struct Eval {
-    /// The folder of right masks. It may hold more than were predicted
+    /// The folder of right masks
     gold: PathBuf,
     /// The folder that `predict` wrote
     predicted: PathBuf,
@@ -25,6 +25,12 @@ pub struct Eval {
     list: ListOption,
     #[command(flatten)]
     mask_arguments: MaskArguments,
+    /// Leave out the gold masks that have no prediction
+    #[arg(long, conflicts_with = "list")]
+    subset: bool,
+    /// Score masks even if their classes seem to be coded otherwise than the gold ones
+    #[arg(long)]
+    allow_mismatch: bool,
     /// The pictures, on which the report then draws the masks
     #[arg(long, value_name = "DIR", requires = "report")]
     images: Option<PathBuf>,
@@ -38,8 +44,10 @@ impl Verb for Eval {
         let named = [&self.list.list, &self.mask_arguments.classes, &self.images];
         let inputs = [gold, predicted].into_iter().chain(named.into_iter().flatten());
         let mut out = self.options.prepare(&Vec::from_iter(inputs.flat_map(input_files)))?;
-        let mut options =
-            segment::EvalOptions::default().mask_options(self.mask_arguments.options(&self.list));
+        let mut options = segment::EvalOptions::default()
+            .mask_options(self.mask_arguments.options(&self.list))
+            .subset(self.subset)
+            .allow_mismatch(self.allow_mismatch);
         options = set(options, self.list.list(), segment::EvalOptions::list);
         options = set(options, self.images.as_ref(), segment::EvalOptions::images);
         let found = if self.options.wants_report() {

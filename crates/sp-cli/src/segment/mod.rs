@@ -46,7 +46,7 @@ struct MaskArguments {
     /// Read JPEG or soft-edged masks as two classes: pixels this bright, up to 255, are foreground
     #[arg(long, value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(1..))]
     threshold: Option<u8>,
-    /// The value of pixels without a label: a number, R,G,B, or none [default: 255 among class numbers]
+    /// The value of pixels without a label: a number, R,G,B, transparent or none [default: transparent, and 255 among class numbers]
     #[arg(long, value_name = "VALUE", conflicts_with = "threshold")]
     void: Option<Void>,
 }

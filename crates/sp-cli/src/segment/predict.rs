@@ -41,6 +41,9 @@ pub struct Predict {
     /// Leave out the pairwise terms
     #[arg(long)]
     unary_only: bool,
+    /// Also replace files of the folders that are no earlier results
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     threads: ThreadsOption,
 }
@@ -52,7 +55,8 @@ impl Verb for Predict {
         if let Some(name) = &self.encoder {
             segmenter = segmenter.with_encoder(open_image(name, &Bar::new())?)?;
         }
-        let mut batch = Batch::new(self.inputs, self.out).unary_only(self.unary_only);
+        let mut batch =
+            Batch::new(self.inputs, self.out).unary_only(self.unary_only).force(self.force);
         batch = set(batch, self.list.list(), Batch::list);
         batch = set(batch, self.features, Batch::features);
         batch = set(batch, self.overlay, Batch::overlays);

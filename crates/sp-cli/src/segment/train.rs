@@ -58,6 +58,9 @@ pub struct Train {
     /// Learn features for this many steps [default: 200 to 10000, by the amount of data]
     #[arg(long, value_name = "N", value_parser = count)]
     feature_steps: Option<usize>,
+    /// Take --images and --masks as they are, even if they seem to be swapped
+    #[arg(long)]
+    allow_mismatch: bool,
     #[command(flatten)]
     options: TrainOptions,
 }
@@ -118,7 +121,11 @@ impl Verb for Train {
 
 impl Train {
     fn folders(&self, images: &Path, masks: &Path) -> Folders {
-        set(Folders::new(images, masks), self.features.as_ref(), Folders::features)
+        set(
+            Folders::new(images, masks).allow_mismatch(self.allow_mismatch),
+            self.features.as_ref(),
+            Folders::features,
+        )
     }
 
     fn open_dev(&self, path: &Path) -> Result<Dataset> {

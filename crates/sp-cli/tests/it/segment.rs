@@ -36,7 +36,7 @@ fn trains_predicts_and_scores() {
     assert_eq!(json("inspect m --json")["settings"]["classes"], "sky, meadow, ball");
 
     sp.ok("segment predict images --list val.txt --model m --out out --overlay seen --probabilities p");
-    let scores = json("segment eval masks out --classes classes --json");
+    let scores = json("segment eval masks out --list val.txt --classes classes --json");
     assert_eq!((&scores["pictures"], &scores["classes"][2]), (&2.into(), &"ball".into()));
     assert!(
         scores["miou"].as_f64().unwrap() > 0.75 && scores["iou"][0].as_f64().unwrap() > 0.9,
@@ -46,7 +46,7 @@ fn trains_predicts_and_scores() {
     assert_eq!(sp.read("p/p7.npy").unwrap().len(), 128 + 48 * 64 * 3 * 4);
 
     let drawn = ["% of the pixels wrong", "alt=\"picture\" src=\"data:image/jpeg", "ball"];
-    reports::page(&sp, "segment eval masks out --classes classes --images images", &drawn);
+    reports::page(&sp, "segment eval masks out --subset --classes classes --images images", &drawn);
     reports::page(&sp, &format!("{TRAIN} --classes classes --feature-steps 5"), &drawn);
 
     // One model's probabilities are fit to be another's features.

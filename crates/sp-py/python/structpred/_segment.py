@@ -67,6 +67,7 @@ class Segmenter(Stored, Learning):
     balance: float = 0.5
     feature_steps: int | None = None
     encoder: Path | None = None
+    allow_mismatch: bool = False
 
     def fit(self, X: Iterable[Data], y: Iterable[Data]) -> Self:
         """Train on pictures and their masks."""
@@ -98,7 +99,9 @@ class Segmenter(Stored, Learning):
 
     def evaluate(self, X: Iterable[Data], y: Iterable[Data]) -> dict[str, float]:
         """The `accuracy` and `miou` of the predicted masks."""
-        return _native.score_segment(self._model, *_labelled(X, y), self._runner)
+        return _native.score_segment(
+            self._model, *_labelled(X, y), self.allow_mismatch, self._runner
+        )
 
     def score(self, X: Iterable[Data], y: Iterable[Data]) -> float:
         """The mean over the classes of intersection over union."""

@@ -6,8 +6,11 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use sp_core::Progress;
 
-use super::format::{Arrays, Folder, PICTURES, is_foreign, shown, stem, write_probabilities};
+use super::format::{
+    Arrays, Folder, PICTURES, holds_own_probabilities, is_own_png, shown, stem, write_probabilities,
+};
 use super::{Mask, Segmenter};
+use crate::results::require_own;
 use crate::{Error, Input, Result};
 
 /// Pictures to segment, and where the results go.
@@ -21,6 +24,7 @@ pub struct Batch {
     overlays: Option<PathBuf>,
     probabilities: Option<PathBuf>,
     unary_only: bool,
+    force: bool,
 }
 
 impl Batch {
@@ -38,6 +42,7 @@ impl Batch {
             overlays: None,
             probabilities: None,
             unary_only: false,
+            force: false,
         }
     }
 
@@ -64,6 +69,11 @@ impl Batch {
     /// Leaves out the pairwise terms.
     pub fn unary_only(self, unary_only: bool) -> Self {
         Self { unary_only, ..self }
+    }
+
+    /// Also replaces files that are no earlier results. The folders of inputs stay safe.
+    pub fn force(self, force: bool) -> Self {
+        Self { force, ..self }
     }
 
     /// One for each stem.
@@ -127,17 +137,15 @@ impl Batch {
                 taken.push(real(folder));
             }
         }
-        let folders = [&self.masks].into_iter().chain(&self.overlays);
-        let mut targets =
-            folders.flat_map(|folder| pictures.iter().map(|p| target(folder, p, "png")));
-        match targets.find(|path| is_foreign(path)) {
-            Some(path) => {
-                Err(Error::new("this file is no earlier result, and would be overwritten")
-                    .in_file(path)
-                    .with_help("name another folder for the results, or remove its files"))
+        for picture in pictures.iter().filter(|_| !self.force) {
+            for folder in [&self.masks].into_iter().chain(&self.overlays) {
+                require_own(&target(folder, picture, "png"), is_own_png)?;
             }
-            None => Ok(()),
+            if let Some(folder) = &self.probabilities {
+                require_own(&target(folder, picture, "npy"), holds_own_probabilities)?;
+            }
         }
+        Ok(())
     }
 }
 
@@ -152,7 +160,7 @@ impl Segmenter {
     }
 
     /// Segments a batch on all cores, and returns the number of pictures. One that fails does not
-    /// stop the others: the error is that of the first. No PNG file is replaced but an earlier result.
+    /// stop the others: the error is that of the first. No file is replaced but an earlier result.
     pub fn segment_files(&self, batch: &Batch, progress: &dyn Progress) -> Result<usize> {
         let (pictures, arrays) =
             (batch.pictures(progress)?, batch.features.as_deref().map(Arrays::open).transpose()?);
@@ -163,11 +171,13 @@ impl Segmenter {
         // A thread that waits for help with one picture would otherwise open another, without bound.
         for group in pictures.chunks(4 * rayon::current_num_threads()) {
             errors.par_extend(group.par_iter().filter_map(|path| {
+                progress.proceed().ok()?;
                 let done = self.segment_file(batch, arrays.as_ref(), path);
                 progress.advance(1);
                 done.err()
                     .map(|error| if error.file().is_some() { error } else { error.in_file(path) })
             }));
+            progress.proceed()?;
         }
         if errors.len() > 1 {
             progress.warn(&format!(

@@ -4,13 +4,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use rayon::prelude::*;
-use sp_core::{Example, Factored, Model, Weights};
+use sp_core::{Example, Factored, PartFeatures, Structure, Weights};
 use sp_encoders::ImageEncoder;
 use sp_learn::{Crf, Learner, Perceptron, Perturbed, Ssvm, Workers};
 
 use super::calibrate::calibrate;
 use super::features::{Census, Extractor, Geometry, HeldOut, Probe};
-use super::field::Coupling;
+use super::field::{Coupling, Decoding};
 use super::model::{Balanced, Terms};
 use super::schema::{network_file, read_network};
 use super::windows::Windows;
@@ -109,8 +109,8 @@ impl<'a> SegmenterBuilder<'a> {
         let start = Instant::now();
         training.check()?;
         let (geometry, coupling) = self.settle(data)?;
-        let dev = self.dev.map(|dev| dev.coded_like(data)).transpose()?;
         let (progress, learner) = (training.reporter(), training.learner(&learners(None)));
+        let dev = self.dev.map(|dev| dev.checked_like(data, progress)).transpose()?;
         let data = &self.dev.map_or(Ok(data.clone()), |dev| data.without(dev))?;
         data.notes.iter().for_each(|note| progress.warn(note));
         let mut journal = Journal::open(&training)?;
@@ -136,6 +136,8 @@ impl<'a> SegmenterBuilder<'a> {
             true => (1.0, CRF_LAMBDA_A_NODE * nodes),
             false => (1.0 / nodes, SSVM_LAMBDA),
         };
+        let decoding =
+            if matches!(learner, Learner::Crf(_)) { Decoding::Marginals } else { Decoding::Best };
         let model = Factored::new(
             Terms { classes: prices.len(), coupling, unit },
             window_prices(&examples, &prices, &shares, unit, training.team())?,
@@ -148,7 +150,7 @@ impl<'a> SegmenterBuilder<'a> {
                 dev: dev.as_deref(),
                 learners: &learners(dev.is_none().then_some(lambda)),
                 lambdas: &LAMBDA_FACTORS.map(|factor| factor * lambda),
-                error: &|weights, held_out| error(&model, weights, held_out),
+                error: &|weights, held_out| error(&model.features, decoding, weights, held_out),
             },
         )?;
         let sharpness = calibrate(
@@ -162,6 +164,7 @@ impl<'a> SegmenterBuilder<'a> {
             terms: model.features,
             weights: trained.weights,
             sharpness,
+            decoding,
             coding: data.coding.clone(),
             record: trained.record,
         })
@@ -254,17 +257,19 @@ fn window_prices(
 
 /// One less the mean IoU of the nodes.
 fn error(
-    model: &FieldModel,
+    terms: &Terms,
+    decoding: Decoding,
     weights: &[f64],
     examples: &[&Example<FieldModel>],
 ) -> sp_core::Result<f64> {
-    let score = |workspace: &mut _, (x, gold): &&Example<FieldModel>| {
-        let (mut y, mut scores) = (Vec::new(), Scores::default());
-        model.predict(Weights::new(weights), x, workspace, &mut y)?;
+    let score = |(x, gold): &&Example<FieldModel>| {
+        let (mut parts, mut scores) = (vec![0.0; x.field.num_parts()], Scores::default());
+        terms.scores(Weights::new(weights), x, &mut parts);
+        let y = x.field.labels(&parts, decoding)?;
         scores.count(gold.labels.iter().zip(y).map(|(&gold, y)| (gold, y as u8)));
         Ok(scores)
     };
-    let scores = examples.par_iter().map_init(Default::default, score);
+    let scores = examples.par_iter().map(score);
     scores
         .try_reduce(Scores::default, |a, b| Ok(a.merged(&b)))
         .map(|scores| 1.0 - scores.mean_iou())

@@ -5,9 +5,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use sp_core::{Progress, Silent};
 use sp_io::counted;
 
-use super::format::{Arrays, Coding, Folder, PICTURES, Survey, looks_like_a_mask, shown, stem};
+use super::format::{
+    AS_THEY_ARE, Arrays, Coding, Folder, PICTURES, Survey, looks_like_a_mask,
+    looks_like_a_photograph, shown, stem,
+};
 use super::jobs::in_order;
 use super::{Mask, MaskOptions, Picture, VOID};
 use crate::{Error, Input, Result};
@@ -23,6 +27,7 @@ pub struct Folders {
     list: Option<Input>,
     features: Option<PathBuf>,
     options: MaskOptions,
+    allow_mismatch: bool,
 }
 
 /// Pictures and their masks.
@@ -48,6 +53,7 @@ impl Folders {
             list: None,
             features: None,
             options: MaskOptions::default(),
+            allow_mismatch: false,
         }
     }
 
@@ -66,7 +72,12 @@ impl Folders {
         Self { options, ..self }
     }
 
-    /// Pairs the files, and reads every mask once to find the classes.
+    /// Takes the two folders as they are, even if they seem to be swapped.
+    pub fn allow_mismatch(self, allow_mismatch: bool) -> Self {
+        Self { allow_mismatch, ..self }
+    }
+
+    /// Pairs the files, and reads every mask to find the classes.
     pub fn open(&self) -> Result<Dataset> {
         let (images, masks) =
             (Folder::open(&self.images, PICTURES)?, Folder::open(&self.masks, PICTURES)?);
@@ -83,14 +94,23 @@ impl Folders {
         })?;
         let seem_swapped = looks_like_a_mask(pictures[0]) && !looks_like_a_mask(partners[0]);
         let (coding, mut notes) = Survey::take(&partners, &self.options)
-            .and_then(|survey| survey.coding(&self.options, &[]))
+            .and_then(|survey| {
+                let (coding, of_names) = survey.coding(&self.options, &[])?;
+                let notes = [of_names, survey.assumptions(&coding, &self.options)].concat();
+                Ok((coding, notes))
+            })
             .map_err(|error| match error.help().map(|help| format!("{help}; {SWAPPED}")) {
                 Some(help) if seem_swapped => error.with_help(help),
                 _ => error,
             })?;
-        notes.extend(seem_swapped.then(|| {
-            format!("the first picture looks more like a mask than its mask does; {SWAPPED}")
-        }));
+        if seem_swapped
+            && !self.allow_mismatch
+            && looks_like_a_photograph(partners[0], self.options.threshold)
+        {
+            return Err(Error::new("this picture looks more like a mask than its mask does")
+                .in_file(pictures[0])
+                .with_help(format!("{SWAPPED}; {AS_THEY_ARE}")));
+        }
         if self.list.is_none() {
             notes.extend(images.skipped());
             if masks.len() > partners.len() {
@@ -187,8 +207,13 @@ impl Dataset {
     /// These pictures with another set's classes, as development or test data needs. It reads them
     /// all once, and fails on a class that the other set lacks.
     pub fn coded_like(&self, other: &Self) -> Result<Self> {
+        self.checked_like(other, &Silent)
+    }
+
+    pub(super) fn checked_like(&self, other: &Self, progress: &dyn Progress) -> Result<Self> {
         let data = self.coded_as(&other.coding);
         in_order(data.len(), |index| {
+            progress.proceed()?;
             let is_unknown =
                 |label: &&u8| **label != VOID && usize::from(**label) >= other.classes().len();
             let unknown = data.get(index)?.1.labels.iter().find(is_unknown).copied();

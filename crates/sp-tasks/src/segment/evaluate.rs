@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use sp_io::{counted, quoted};
 
-use super::format::{Coding, Folder, PICTURES, Survey, shown};
+use super::format::{AS_THEY_ARE, Coding, Folder, PICTURES, Survey, shown};
 use super::jobs::in_order;
 use super::{MaskOptions, Scores};
 use crate::{Error, Input, Result};
@@ -16,6 +16,8 @@ use crate::{Error, Input, Result};
 pub struct EvalOptions {
     list: Option<Input>,
     masks: MaskOptions,
+    subset: bool,
+    allow_mismatch: bool,
     pub(super) images: Option<PathBuf>,
 }
 
@@ -28,6 +30,16 @@ impl EvalOptions {
     /// Says how the masks are read.
     pub fn mask_options(self, masks: MaskOptions) -> Self {
         Self { masks, ..self }
+    }
+
+    /// Leaves out the gold masks that have no prediction. Without a list, they are an error.
+    pub fn subset(self, subset: bool) -> Self {
+        Self { subset, ..self }
+    }
+
+    /// Scores masks even if their classes seem to be coded otherwise than the gold ones.
+    pub fn allow_mismatch(self, allow_mismatch: bool) -> Self {
+        Self { allow_mismatch, ..self }
     }
 
     /// The pictures, on which a review draws the masks. Without them it draws on grey.
@@ -46,7 +58,7 @@ pub struct Evaluation {
     pub classes: Vec<Class>,
     /// The number of masks that were scored.
     pub pictures: usize,
-    /// What was left out, and what looks like a slip.
+    /// What was left out, and what was assumed.
     pub warnings: Vec<String>,
 }
 
@@ -68,7 +80,7 @@ pub(super) struct Comparison {
     pub pairs: Vec<([PathBuf; 2], Scores)>,
 }
 
-/// Scores every predicted mask. The gold folder may hold more, as VOC's does.
+/// Scores the predicted mask of every gold one.
 pub fn evaluate(
     gold: impl AsRef<Path>,
     predicted: impl AsRef<Path>,
@@ -86,18 +98,33 @@ pub(super) fn compare(gold: &Path, predicted: &Path, options: &EvalOptions) -> R
             .in_file(answer)
             .with_help("give the gold folder first, or name the masks to score with --list")
     })?;
+    let mut warnings = Vec::new();
+    if options.list.is_none() && gold.len_with_others() > answers.len() {
+        let unscored = counted(gold.len_with_others() - answers.len(), "gold mask");
+        if !options.subset {
+            return Err(Error::new(format!("there is no prediction for {unscored}"))
+                .in_file(&predicted.path)
+                .with_help("name the masks to score with --list; to score those that were predicted, pass --subset"));
+        }
+        warnings.push(format!(
+            "leaving out {unscored} with no prediction, and scoring {}",
+            answers.len()
+        ));
+    }
     let survey = Survey::take(&truths, &options.masks)?;
     let (own, _) = survey.coding(&options.masks, &[])?;
     if own.values.is_empty() {
         let error = Error::new("there is nothing to score: every gold pixel is void");
         return Err(error.in_file(&gold.path));
     }
-    let found = Survey::take(&answers, &options.masks)?.values_like(&own)?;
-    let doubt = compare_values(&own, &found).map_err(|error| error.in_file(&predicted.path))?;
-    let mut warnings = Vec::from_iter(doubt);
-    if options.list.is_none() && gold.len() > answers.len() {
-        let (unscored, scored) = (counted(gold.len() - answers.len(), "gold mask"), answers.len());
-        warnings.push(format!("leaving out {unscored} with no prediction, and scoring {scored}"));
+    let (found, blame) =
+        (Survey::values_like(&answers, &own)?, |error: Error| error.in_file(&predicted.path));
+    if !options.allow_mismatch {
+        compare_values(&own, &found).map_err(blame)?;
+    }
+    warnings.extend(survey.assumptions(&own, &options.masks));
+    if let [only] = &own.names[..] {
+        warnings.push(format!("every labelled gold pixel is of the class {}", quoted(only)));
     }
 
     let (coding, _) = survey.coding(&options.masks, &found)?;
@@ -117,13 +144,15 @@ pub(super) fn compare(gold: &Path, predicted: &Path, options: &EvalOptions) -> R
         pictures: answers.len(),
         warnings,
     };
+    if !options.allow_mismatch {
+        evaluation.scores.check_numbering().map_err(blame)?;
+    }
     let paths = truths.iter().zip(&answers).map(|(gold, found)| [gold, found].map(PathBuf::from));
     Ok(Comparison { evaluation, coding, pairs: paths.zip(scores).collect() })
 }
 
-/// An error where the `found` values are surely coded in another way, and a warning where they may
-/// be.
-fn compare_values(gold: &Coding, found: &[u32]) -> Result<Option<String>> {
+/// Fails if the `found` values are coded in another way.
+fn compare_values(gold: &Coding, found: &[u32]) -> Result<()> {
     let is_new = |value: &u32| !gold.values.contains(value);
     let others = found.iter().filter(|&&value| value > 0);
     match (&gold.values[..], found) {
@@ -133,13 +162,10 @@ fn compare_values(gold: &Coding, found: &[u32]) -> Result<Option<String>> {
             Err(Error::new(message)
                 .with_help("to take all but 0 as the foreground, pass --threshold 1"))
         }
-        ([_], _) => Ok(Some(format!(
-            "every labelled gold pixel is of the class {}",
-            quoted(&gold.names[0])
-        ))),
-        _ if others.clone().count() > 0 && others.clone().all(is_new) => {
-            Ok(Some("no predicted class but 0 is a gold class; are both coded alike?".into()))
+        ([_, _, ..], _) if others.clone().count() > 0 && others.clone().all(is_new) => {
+            Err(Error::new("no predicted class but 0 is a gold class")
+                .with_help(format!("code both alike; {AS_THEY_ARE}")))
         }
-        _ => Ok(None),
+        _ => Ok(()),
     }
 }

@@ -42,6 +42,18 @@ impl Coupling {
     }
 }
 
+/// How a field's labels are chosen. It is part of the model file's format.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Decoding {
+    /// The labelling of highest score.
+    #[default]
+    Best,
+    /// Each node's likeliest label, by the propagation that a CRF is trained with. Costs that
+    /// suit those marginals are too high for the best labelling, which they smooth too much.
+    Marginals,
+}
+
 /// It has the parts of a [`Pairwise`], whichever oracle answers.
 pub(super) struct Field {
     pub pairwise: Pairwise,
@@ -75,6 +87,17 @@ impl Field {
         Ok(Self { pairwise: pairwise.with_search(search).with_propagation(propagation), cut })
     }
 
+    pub(super) fn labels(&self, scores: &[f64], decoding: Decoding) -> Result<Vec<u16>> {
+        if decoding == Decoding::Best {
+            return self.best(scores);
+        }
+        let mut expected = vec![0.0; scores.len()];
+        self.marginals(scores, &mut Workspace::default(), &mut expected)?;
+        let nodes = &expected[..self.pairwise.tables().start];
+        let classes = nodes.len() / self.pairwise.layout().num_nodes();
+        Ok(nodes.chunks(classes).map(|node| first_best((0..).zip(node))).collect())
+    }
+
     /// Rewrites `scores` as those of the cut, which leave out every node's score for class 0.
     fn scores_of_cut(&self, scores: &[f64], out: &mut Vec<f64>) {
         let (nodes, table) = scores.split_at(self.pairwise.tables().start);
@@ -89,6 +112,10 @@ impl Field {
                 .sum::<f64>()
         }));
     }
+}
+
+pub(super) fn first_best<T: PartialOrd + Copy>(scores: impl Iterator<Item = (u16, T)>) -> u16 {
+    scores.reduce(|best, next| if next.1 > best.1 { next } else { best }).map_or(0, |best| best.0)
 }
 
 impl Structure for Field {

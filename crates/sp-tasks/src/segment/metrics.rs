@@ -1,5 +1,6 @@
 //! Accuracy and intersection over union, with the pixels of all pictures pooled.
 
+use super::format::AS_THEY_ARE;
 use super::{Mask, VOID};
 use crate::{Error, Result};
 
@@ -8,6 +9,8 @@ use crate::{Error, Result};
 pub struct Scores {
     /// For each label: the pixels that have it in both masks, in the gold, and in the prediction.
     counts: Vec<[u64; 3]>,
+    /// The pixels whose predicted label is the gold one less 1, and plus 1.
+    shifted: [u64; 2],
 }
 
 impl Scores {
@@ -31,6 +34,8 @@ impl Scores {
             self.counts[usize::from(gold)][0] += u64::from(gold == predicted);
             self.counts[usize::from(gold)][1] += 1;
             self.counts[usize::from(predicted)][2] += 1;
+            self.shifted[0] += u64::from(gold.checked_sub(1) == Some(predicted));
+            self.shifted[1] += u64::from(predicted == gold + 1);
         }
     }
 
@@ -38,7 +43,32 @@ impl Scores {
         self.counts.resize(256, [0; 3]);
         let counts = self.counts.as_flattened_mut().iter_mut();
         counts.zip(other.counts.as_flattened()).for_each(|(own, other)| *own += other);
+        self.shifted = [0, 1].map(|side| self.shifted[side] + other.shifted[side]);
         self
+    }
+
+    /// Fails if one side seems to number its classes from 0 and the other from 1: the gold's first
+    /// or last class is never predicted, and shifting that way more than doubles the right pixels.
+    pub fn check_numbering(&self) -> Result<()> {
+        let classes = || self.counts.iter().take(VOID.into());
+        let gold = Vec::from_iter(classes().filter(|counts| counts[1] > 0));
+        let right: u64 = classes().map(|counts| counts[0]).sum();
+        // One class everywhere is a poor prediction, and no sign of a shift.
+        let is_varied = classes().filter(|counts| counts[2] > 0).count() > 1;
+        for (side, (end, way)) in
+            [(gold.last(), "lower"), (gold.first(), "higher")].into_iter().enumerate()
+        {
+            if is_varied
+                && end.is_some_and(|counts| counts[2] == 0)
+                && self.shifted[side] > 2 * right
+            {
+                return Err(Error::new(format!(
+                    "the predicted class numbers seem to be 1 {way} than the gold ones"
+                ))
+                .with_help(format!("count both from 0, or both from 1; {AS_THEY_ARE}")));
+            }
+        }
+        Ok(())
     }
 
     /// The share of pixels with the right label; 0 if there are none.

@@ -8,7 +8,7 @@ use sp_encoders::Identity;
 use sp_io::ModelFile;
 
 use super::features::{CHANNELS, Extractor, Geometry, Probe, Scaling};
-use super::field::Coupling;
+use super::field::{Coupling, Decoding};
 use super::format::Coding;
 use super::model::Terms;
 use super::network::Network;
@@ -26,6 +26,8 @@ struct Header {
     coupling: Coupling,
     unit: f64,
     sharpness: f64,
+    #[serde(default)]
+    decoding: Decoding,
     coding: Coding,
     #[serde(skip_serializing_if = "Option::is_none")]
     encoder: Option<Identity>,
@@ -46,6 +48,7 @@ impl Segmenter {
             coupling: self.terms.coupling,
             unit: self.terms.unit,
             sharpness: self.sharpness,
+            decoding: self.decoding,
             coding: self.coding.clone(),
             encoder: self.encoder().cloned(),
             training: self.record.clone(),
@@ -67,7 +70,7 @@ impl Segmenter {
     /// Reads a model file that is already open.
     pub fn from_model_file(file: &ModelFile) -> Result<Self> {
         file.expect_task(TASK)?;
-        let Header { geometry, coupling, unit, sharpness, coding, encoder, training } =
+        let Header { geometry, coupling, unit, sharpness, decoding, coding, encoder, training } =
             file.header()?;
         let scaling =
             Scaling { means: file.get("channels.means")?, factors: file.get("channels.factors")? };
@@ -103,7 +106,7 @@ impl Segmenter {
             return Err(file.damaged("its weights are out of range"));
         }
         let extractor = Extractor { geometry, classes, scaling, network, probe };
-        Ok(Self { extractor, terms, weights, sharpness, coding, record: training })
+        Ok(Self { extractor, terms, weights, sharpness, decoding, coding, record: training })
     }
 }
 

@@ -1,10 +1,10 @@
 //! One picture's field, and its answers at the picture's own size.
 
 use rayon::prelude::*;
-use sp_core::{Marginals, Structure, Weights};
+use sp_core::{Marginals, Weights};
 
 use super::features::{Lattice, Site, opponent};
-use super::field::{Field, Workspace};
+use super::field::{Field, Workspace, first_best};
 use super::network::softmax;
 use super::{Mask, Picture, Segmenter};
 use crate::{Error, Result};
@@ -59,10 +59,6 @@ impl Segmenter {
     }
 }
 
-fn first_best<T: PartialOrd + Copy>(scores: impl Iterator<Item = (u16, T)>) -> u16 {
-    scores.reduce(|best, next| if next.1 > best.1 { next } else { best }).map_or(0, |best| best.0)
-}
-
 impl Scored<'_> {
     /// Leaves out the pairwise terms.
     #[must_use]
@@ -96,10 +92,10 @@ impl Scored<'_> {
         self.lattice.blend(Site { position: self.position(x, y), colour }, shares);
     }
 
-    /// The mask of highest score.
+    /// The mask of highest score; for a CRF, of each variable's likeliest class.
     pub fn mask(&self) -> Result<Mask> {
         let labels = match self.has_pairs {
-            true => self.field()?.best(&self.scores)?,
+            true => self.field()?.labels(&self.scores, self.segmenter.decoding)?,
             false => self.node_scores().map(|scores| first_best((0..).zip(scores))).collect(),
         };
         let (width, height) = self.picture.size();

@@ -6,7 +6,7 @@ use sp_encoders::{Identity, ImageEncoder};
 use sp_learn::Summary;
 
 use super::features::Extractor;
-use super::field::Coupling;
+use super::field::{Coupling, Decoding};
 use super::format::Coding;
 use super::model::Terms;
 use super::{Mask, Picture};
@@ -23,6 +23,7 @@ pub struct Segmenter {
     pub(super) weights: Vec<f64>,
     /// Turns unary scores into log-probabilities.
     pub(super) sharpness: f64,
+    pub(super) decoding: Decoding,
     pub(super) coding: Coding,
     pub(super) record: Record,
 }
@@ -67,7 +68,11 @@ impl Segmenter {
             1 => "pixels".into(),
             side => format!("superpixels of about {side}×{side}"),
         };
+        let by_marginals = self.decoding == Decoding::Marginals;
         let coupling = match (self.terms.coupling, self.terms.classes) {
+            (Coupling::Potts, _) if by_marginals => "potts, by belief propagation",
+            (Coupling::PerLabel, _) if by_marginals => "per-label, by belief propagation",
+            (Coupling::Table, _) if by_marginals => "table, by belief propagation",
             (Coupling::Potts, 2) => "potts, by minimum cut",
             (Coupling::Potts, _) => "potts, by α-expansion",
             (Coupling::PerLabel, _) => "per-label, by α-expansion",

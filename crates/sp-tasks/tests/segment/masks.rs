@@ -189,7 +189,8 @@ fn scores_pool_pixels_and_leave_out_void() {
     let files = Files::new();
     files.grey(MASK, &[0, 0, 1, 255]).grey("out/a.png", &[0, 1, 1, 1]);
     files.grey("masks/b.png", &[0, 1]).grey("out/b.png", &[0, 0, 1, 3]).grey("masks/c.png", &[2]);
-    let run = || evaluate(files.path("masks"), files.path("out"), &EvalOptions::default());
+    let run =
+        || evaluate(files.path("masks"), files.path("out"), &EvalOptions::default().subset(true));
     let found = run().unwrap();
     assert_eq!((found.pictures, found.scores.accuracy()), (2, 5.0 / 7.0));
     assert_eq!(found.warnings, ["leaving out 1 gold mask with no prediction, and scoring 2"]);
@@ -203,7 +204,7 @@ fn scores_pool_pixels_and_leave_out_void() {
     assert_eq!(found.scores.mean_iou(), 1.25 / 3.0);
 
     files.grey("out/a.png", &[0, 17]).grey("out/b.png", &[0, 17]);
-    assert!(run().unwrap().warnings[0].contains("coded alike"));
+    assert!(files.error(run()).contains("no predicted class but 0 is a gold class"));
     files.grey("out/a.png", &[0, 255]).grey("out/b.png", &[0, 255]);
     assert_snapshot!(files.error(run()), @"
     out: these masks hold [0, 255], and the gold ones [0, 1]
@@ -236,10 +237,72 @@ fn wide_real_and_inverted_numbers_are_labels() {
 }
 
 #[test]
-fn a_class_in_the_colour_of_the_transparent_pixels_is_not_lost() {
+fn shifted_class_numbers_are_refused_and_poor_masks_are_not() {
     let files = Files::new();
-    files.png(MASK, Rgba, 8, &[], &stripes(&[[0; 4], [0, 0, 0, 255], [255, 0, 0, 255]]).concat());
-    assert!(files.error(files.open(plain())).contains("transparent pixels and painted ones"));
+    let run = |gold: &[u8], predicted: &[u8], options: EvalOptions| {
+        files.grey(MASK, gold).grey("out/a.png", predicted);
+        evaluate(files.path("masks"), files.path("out"), &options)
+            .map(|found| found.scores.accuracy())
+    };
+    assert_snapshot!(files.error(run(&[0, 0, 0, 1], &[1, 1, 1, 2], EvalOptions::default())), @"
+    out: the predicted class numbers seem to be 1 higher than the gold ones
+    help: count both from 0, or both from 1; to take them as they are, pass --allow-mismatch
+    ");
+    let shifted: [[&[u8]; 2]; 3] = [
+        [&[1, 2], &[0, 1]],
+        [&[0, 0, 0, 1, 1, 2], &[1, 1, 1, 2, 2, 2]],
+        [&[1, 4, 255], &[0, 3, 3]],
+    ];
+    for [gold, predicted] in shifted {
+        assert!(run(gold, predicted, EvalOptions::default()).is_err(), "{gold:?}");
+        assert!(run(gold, predicted, EvalOptions::default().allow_mismatch(true)).unwrap() < 0.34);
+    }
+    let poor: [[&[u8]; 2]; 3] =
+        [[&[0, 0, 0, 1], &[1]], [&[0, 1], &[1, 0]], [&[0, 1, 2], &[1, 1, 2]]];
+    for [gold, predicted] in poor {
+        assert!(run(gold, predicted, EvalOptions::default()).is_ok(), "{predicted:?}");
+    }
+}
+
+#[test]
+fn transparent_pixels_have_no_label_where_several_classes_are_painted() {
+    let (files, [clear, black, red]) = (Files::new(), [[0; 4], [0, 0, 0, 255], [255, 0, 0, 128]]);
+    let paint =
+        |name, colours: &[[u8; 4]]| files.png(name, Rgba, 8, &[], &stripes(colours).concat());
+    paint(MASK, &[clear, black, red, [9, 9, 9, 0]]);
+    assert_eq!(files.labels(plain()), stripes(&[VOID, 0, 1, VOID]));
+    assert!(files.error(files.open(plain().void(Void::None))).contains("and painted ones"));
+
+    // The layers decide together, though each has one colour or none.
+    ["images/b.png", "images/c.png"].iter().for_each(|name| files.picture(name));
+    paint(MASK, &[clear, black]);
+    paint("masks/b.png", &[clear, red]);
+    paint("masks/c.png", &[clear]);
+    assert_eq!(files.labels(plain()), stripes(&[VOID, 0]));
+    assert_eq!(files.open(plain()).unwrap().classes(), ["#000000", "#ff0000"]);
+
+    paint(MASK, &[clear, red, [0, 0, 255, 255]]);
+    assert_eq!(files.labels(plain().void(Void::None)), stripes(&[0, 2, 1]));
+    let found =
+        evaluate(files.path("masks"), files.path("masks"), &EvalOptions::default()).unwrap();
+    assert_snapshot!(found.warnings.concat(), @"transparent pixels are taken to have no label; if they are a class, such as the background, pass --void none");
+}
+
+#[test]
+fn a_transparent_index_has_two_readings() {
+    let files = Files::new();
+    let file = std::fs::File::create(files.path(MASK)).unwrap();
+    let mut encoder = png::Encoder::new(file, WIDTH as u32, HEIGHT as u32);
+    encoder.set_color(Indexed);
+    encoder.set_palette(vec![0, 0, 0, 200, 0, 0, 0, 200, 0]);
+    encoder.set_trns(vec![0]);
+    encoder.write_header().unwrap().write_image_data(&stripes(&[0, 1, 2])).unwrap();
+    assert_snapshot!(files.error(files.open(plain())), @"
+    masks/a.png: this mask's palette makes one of its indices transparent
+    help: if those pixels have no label, pass --void transparent; if they are a class, such as the background, --void 255
+    ");
+    assert_eq!(files.labels(plain().void(Void::Transparent)), stripes(&[VOID, 0, 1]));
+    assert_eq!(files.labels(plain().void(Void::Value(255))), stripes(&[0, 1, 2]));
 }
 
 #[test]

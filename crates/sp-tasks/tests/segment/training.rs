@@ -104,6 +104,49 @@ fn results_repeat_and_survive_the_model_file() {
 }
 
 #[test]
+fn the_model_does_not_depend_on_the_threads() {
+    let learners: [Learner; 2] = [Ssvm::new().into(), Crf::new().max_passes(4).into()];
+    for (learner, scenes) in
+        learners.into_iter().zip([sky_alone(demo::scenes(0..5)), demo::scenes(0..5)])
+    {
+        let data = Dataset::new(scenes).unwrap();
+        let [one, three] = [1, 3].map(|threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| quick().feature_steps(5).fit(&data, learner.clone()).unwrap())
+        });
+        let network = |own: &Segmenter| own.to_model_file().unwrap().get::<f32>("network").unwrap();
+        assert!(network(&one) == network(&three));
+        for ((name, one), (_, three)) in one.named_weights().into_iter().zip(three.named_weights())
+        {
+            assert!((one - three).abs() <= 1e-6 * one.abs().max(1.0), "{name}: {one} and {three}");
+        }
+    }
+}
+
+#[test]
+fn a_crfs_mask_has_the_likeliest_classes_unless_its_file_is_older() {
+    let data = Dataset::new(sky_alone(demo::scenes(0..3))).unwrap();
+    let segmenter = quick().feature_steps(3).fit(&data, Crf::new()).unwrap();
+    let (file, picture) = (segmenter.to_model_file().unwrap(), demo::scenes(6..7).remove(0).0);
+    let scored = segmenter.score(&picture).unwrap();
+    let chances = scored.probabilities().unwrap();
+    let chances = Vec::from_iter((0..picture.size().1).flat_map(|y| chances.row(y)));
+    let likeliest = Vec::from_iter(chances.chunks(2).map(|pixel| u8::from(pixel[1] > pixel[0])));
+    let mask =
+        |file: &ModelFile| Segmenter::from_model_file(file).unwrap().segment(&picture).unwrap();
+    assert!(mask(&file).labels() == likeliest);
+
+    let mut header: serde_json::Value = file.header().unwrap();
+    header.as_object_mut().unwrap().remove("decoding").unwrap();
+    let mut older = ModelFile::new("segment", &header).unwrap();
+    for name in ["channels.means", "channels.factors", "network"] {
+        older.put(name, &file.get::<f32>(name).unwrap());
+    }
+    older.put("weights", &file.get::<f64>("weights").unwrap());
+    assert!(mask(&older).labels() != likeliest);
+}
+
+#[test]
 fn masks_have_the_size_of_any_picture_and_follow_its_edges() {
     let scene = |width: usize, height: usize, radius: f32| {
         let place = |k: usize| {

@@ -7,7 +7,7 @@ use png::{BitDepth, ColorType};
 use serde::{Deserialize, Serialize};
 
 use super::encode::Png;
-use super::raw_mask::{Kind, RawMask, is_grey, palette_colour, unpack};
+use super::raw_mask::{CLEAR, Kind, RawMask, is_grey, palette_colour, unpack};
 use crate::segment::{MAX_CLASSES, Mask, VOID};
 use crate::{Error, Result};
 
@@ -32,6 +32,9 @@ pub(crate) struct Coding {
     pub names: Vec<String>,
     pub void: Option<u32>,
     pub threshold: Option<u8>,
+    /// Whether transparent pixels are void too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_layer: bool,
 }
 
 impl Style {
@@ -80,6 +83,7 @@ impl fmt::Display for Coding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.threshold, self.void) {
             (Some(level), _) => write!(f, "thresholded at {level}"),
+            _ if self.is_layer => write!(f, "{}, where transparent pixels are void", self.style),
             (_, Some(void)) => write!(f, "{}, where {} is void", self.style, self.style.show(void)),
             _ => write!(f, "{}, with no void", self.style),
         }
@@ -91,7 +95,14 @@ impl Coding {
     pub(crate) fn plain(classes: usize) -> Self {
         let values = Vec::from_iter(0..classes as u32);
         let names = values.iter().map(u32::to_string).collect();
-        Self { style: Style::Grey(8), values, names, void: Some(VOID.into()), threshold: None }
+        Self {
+            style: Style::Grey(8),
+            values,
+            names,
+            void: Some(VOID.into()),
+            threshold: None,
+            is_layer: false,
+        }
     }
 
     pub(crate) fn is_sound(&self) -> bool {
@@ -136,8 +147,11 @@ impl Coding {
 
     pub(crate) fn read(&self, path: &Path) -> Result<Mask> {
         let RawMask { width, height, kind, values, mut places } =
-            RawMask::read(path, self.threshold)?;
+            RawMask::read(path, self.threshold, self.is_layer)?;
         let label = |&value: &u32| {
+            if value == CLEAR {
+                return Ok(VOID);
+            }
             let value = self.style.translate(&kind, value)?;
             match self.values.binary_search(&value) {
                 Ok(class) => Ok(class as u8),

@@ -35,6 +35,8 @@ pub(super) struct Decoded {
     pub format: ImageFormat,
     /// Red, green and blue for each index, if the image holds indices.
     pub palette: Option<Vec<u8>>,
+    /// The alpha of the palette's first indices. The others are opaque.
+    pub alphas: Vec<u8>,
     pub is_one_bit: bool,
 }
 
@@ -55,7 +57,7 @@ pub(super) fn decode(path: &Path, reading: Reading) -> Result<Decoded> {
         opening => image::guess_format(opening),
     };
     let format = format.map_err(|_| unreadable("it is no PNG, JPEG or TIFF file"))?;
-    let (mut palette, mut is_one_bit) = (None, false);
+    let (mut palette, mut alphas, mut is_one_bit) = (None, Vec::new(), false);
     let image = match format {
         ImageFormat::Png => {
             let mut png = png::Decoder::new(&mut source).read_info().map_err(unreadable)?;
@@ -64,6 +66,7 @@ pub(super) fn decode(path: &Path, reading: Reading) -> Result<Decoded> {
             is_one_bit = info.bit_depth == png::BitDepth::One;
             if info.color_type == png::ColorType::Indexed && reading == Reading::Labels {
                 palette = Some(info.palette.as_deref().unwrap_or_default().to_vec());
+                alphas = info.trns.as_deref().unwrap_or_default().to_vec();
                 indices(&mut png)?
             } else {
                 as_shown(&mut source, path, format)?
@@ -75,7 +78,7 @@ pub(super) fn decode(path: &Path, reading: Reading) -> Result<Decoded> {
         ImageFormat::Tiff => tiff::decode(&mut source, path, reading)?,
         other => return Err(unreadable(format!("it is of the format {other:?}"))),
     };
-    Ok(Decoded { image, format, palette, is_one_bit })
+    Ok(Decoded { image, format, palette, alphas, is_one_bit })
 }
 
 /// Refuses, before any memory is taken, more pixels than the limit or than the file can hold.

@@ -49,14 +49,13 @@ impl Png<'_> {
     }
 }
 
-/// Whether there is a PNG file that is no earlier result, and so may be somebody's annotation.
-pub(crate) fn is_foreign(path: &Path) -> bool {
+/// Whether a file is a PNG that has the [`MARK`].
+pub(crate) fn is_own_png(path: &Path) -> bool {
     let read = || png::Decoder::new(BufReader::new(File::open(path).ok()?)).read_info().ok();
-    path.is_file()
-        && read().is_some_and(|png| {
-            let texts = &png.info().uncompressed_latin1_text;
-            !texts.iter().any(|chunk| [&chunk.keyword, &chunk.text] == MARK)
-        })
+    read().is_some_and(|png| {
+        let texts = &png.info().uncompressed_latin1_text;
+        texts.iter().any(|chunk| [&chunk.keyword, &chunk.text] == MARK)
+    })
 }
 
 impl Picture {

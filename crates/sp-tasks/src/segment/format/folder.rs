@@ -102,6 +102,12 @@ impl Folder {
         self.files.len()
     }
 
+    /// Its files, with the pictures of formats that cannot be read.
+    pub(crate) fn len_with_others(&self) -> usize {
+        let is_extra = |path: &&PathBuf| !self.files.contains_key(stem(path));
+        self.len() + self.others.iter().filter(is_extra).count()
+    }
+
     /// A warning, if it has pictures of other formats.
     pub(crate) fn skipped(&self) -> Option<String> {
         let (count, first) = (counted(self.others.len(), "picture"), self.others.first()?);

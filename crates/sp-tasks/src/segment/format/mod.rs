@@ -13,11 +13,11 @@ mod tiff;
 use std::path::Path;
 
 pub(super) use self::coding::Coding;
-pub(super) use self::encode::is_foreign;
+pub(super) use self::encode::is_own_png;
 pub use self::folder::input_files;
 pub(super) use self::folder::{Folder, PICTURES, stem};
-pub(super) use self::npy::{Arrays, write_probabilities};
-pub(super) use self::raw_mask::looks_like_a_mask;
+pub(super) use self::npy::{Arrays, holds_own_probabilities, write_probabilities};
+pub(super) use self::raw_mask::{looks_like_a_mask, looks_like_a_photograph};
 pub(super) use self::survey::Survey;
 use crate::{Error, Input, Result};
 
@@ -25,18 +25,21 @@ use crate::{Error, Input, Result};
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Void {
-    /// 255, where the other values are class numbers. Not in masks of 0 and 255, or of colours.
+    /// Transparent pixels, where several classes are painted; and 255, where the other values are
+    /// class numbers, but not in masks of 0 and 255, or of colours.
     #[default]
     Auto,
     /// Every value is a class.
     None,
+    /// Transparent pixels, whatever is painted; and 255, as by default.
+    Transparent,
     /// This grey level or palette index.
     Value(u16),
     /// This red, green and blue.
     Colour([u8; 3]),
 }
 
-/// `auto`, `none`, a number, or `R,G,B`.
+/// `auto`, `none`, `transparent`, a number, or `R,G,B`.
 impl std::str::FromStr for Void {
     type Err = Error;
 
@@ -45,10 +48,11 @@ impl std::str::FromStr for Void {
         match (text.to_ascii_lowercase().as_str(), text.parse(), parts.as_deref()) {
             ("auto", ..) => Ok(Self::Auto),
             ("none", ..) => Ok(Self::None),
+            ("transparent", ..) => Ok(Self::Transparent),
             (_, Ok(value), _) => Ok(Self::Value(value)),
             (.., Some(&[r, g, b])) => Ok(Self::Colour([r, g, b])),
             _ => Err(Error::new(
-                "expected auto, none, a number such as 255, or a colour such as 0,0,0",
+                "expected auto, none, transparent, a number such as 255, or a colour such as 0,0,0",
             )),
         }
     }
@@ -59,7 +63,7 @@ impl std::str::FromStr for Void {
 #[must_use]
 pub struct MaskOptions {
     classes: Option<Input>,
-    threshold: Option<u8>,
+    pub(super) threshold: Option<u8>,
     void: Void,
 }
 
@@ -80,6 +84,8 @@ impl MaskOptions {
         Self { void, ..self }
     }
 }
+
+pub(super) const AS_THEY_ARE: &str = "to take them as they are, pass --allow-mismatch";
 
 /// A file's name, fit for a terminal.
 pub(super) fn shown(path: &Path) -> String {

@@ -168,6 +168,23 @@ impl FeatureMap {
     }
 }
 
+/// The format has no room for a mark. But NumPy spells a header otherwise than `npyz`, which ends
+/// a shape in a comma; and the first pixel's numbers must add up to 1.
+pub(crate) fn holds_own_probabilities(path: &Path) -> bool {
+    let read = || {
+        let mut source = BufReader::with_capacity(HEADER_BYTES, File::open(path).ok()?);
+        let opening = source.fill_buf().ok().filter(|opening| check_header(opening).is_ok())?;
+        let header = String::from_utf8_lossy(opening).into_owned();
+        let file = NpyFile::new(source).ok()?;
+        let &[height, width, classes] = file.shape() else { return None };
+        let own = format!("'fortran_order': False, 'shape': ({height}, {width}, {classes}, ), }}");
+        let first =
+            file.data::<f32>().ok()?.take(classes as usize).sum::<io::Result<f32>>().ok()?;
+        Some(header.contains(&own) && (first - 1.0).abs() < 1e-3)
+    };
+    read().unwrap_or(false)
+}
+
 /// Height × width × classes, as `float32`, a row at a time.
 pub(crate) fn write_probabilities(
     path: &Path,

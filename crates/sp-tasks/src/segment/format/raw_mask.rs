@@ -2,12 +2,17 @@
 
 use std::path::Path;
 
+use foldhash::HashSet;
 use image::{DynamicImage, ImageFormat};
 
 use super::decode::{Decoded, Reading, decode};
 use crate::{Error, Result};
 
 const THRESHOLD_HELP: &str = "save masks as PNG, drawn and resized without smoothing; or for two classes pass --threshold 128";
+
+const FEW_VALUES: usize = 32;
+/// The value of a transparent pixel, in a mask that is read as a layer.
+pub(super) const CLEAR: u32 = u32::MAX;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Kind {
@@ -61,20 +66,27 @@ impl Kind {
 }
 
 impl RawMask {
-    /// With a threshold, the result is grey, and holds 0 and 255.
-    pub(super) fn read(path: &Path, threshold: Option<u8>) -> Result<Self> {
-        Self::decode(path, threshold).map_err(|error| error.in_file(path))
+    /// With a threshold, the result is grey, and holds 0 and 255. Otherwise a layer's transparent
+    /// pixels are [`CLEAR`], and those of any other mask have the colour that lies under them.
+    pub(super) fn read(path: &Path, threshold: Option<u8>, is_layer: bool) -> Result<Self> {
+        Self::decode(path, threshold, is_layer).map_err(|error| error.in_file(path))
     }
 
-    fn decode(path: &Path, threshold: Option<u8>) -> Result<Self> {
+    fn decode(path: &Path, threshold: Option<u8>, is_layer: bool) -> Result<Self> {
         let reading = if threshold.is_some() { Reading::Levels } else { Reading::Labels };
-        let Decoded { image, format, palette, is_one_bit } = decode(path, reading)?;
+        let Decoded { image, format, palette, alphas: of_indices, is_one_bit } =
+            decode(path, reading)?;
         if format == ImageFormat::Jpeg && threshold.is_none() {
             return Err(Error::new("this mask is a JPEG, whose compression blurs the labels")
                 .with_help(THRESHOLD_HELP));
         }
         let size = (image.width() as usize, image.height() as usize);
-        let (kind, values) = values_of(&image, is_one_bit);
+        let (kind, mut values) = values_of(&image, is_one_bit);
+        if is_layer && threshold.is_none() {
+            clear_transparent(&mut values, &image, &of_indices);
+            return Self::new(size, palette.map_or(kind, Kind::Palette), values.into_iter());
+        }
+        let (kind, values) = alpha_as_levels(&image, &values).unwrap_or((kind, values));
         let Some(level) = threshold else {
             let mask = Self::new(size, palette.map_or(kind, Kind::Palette), values.into_iter())?;
             return mask.check_transparency(&image).map(|()| mask);
@@ -100,7 +112,7 @@ impl RawMask {
             return Ok(());
         }
         Err(Error::new("this mask has transparent pixels and painted ones of the same colour")
-            .with_help("save it without transparency, on a background that is no class's colour"))
+            .with_help("if the transparent ones have no label, pass --void transparent; otherwise save it on a background that is no class's colour"))
     }
 
     fn new(
@@ -139,14 +151,47 @@ impl RawMask {
 
 /// Whether a file has as few values as masks have, and photographs have not.
 pub(crate) fn looks_like_a_mask(path: &Path) -> bool {
-    RawMask::read(path, None).is_ok_and(|mask| mask.values.len() <= 32)
+    RawMask::read(path, None, false).is_ok_and(|mask| mask.values.len() <= FEW_VALUES)
+}
+
+/// Whether a file has more values, and many pixels near the threshold, where a JPEG mask has few.
+pub(crate) fn looks_like_a_photograph(path: &Path, threshold: Option<u8>) -> bool {
+    let Ok(Decoded { image, .. }) = decode(path, Reading::Levels) else { return false };
+    let ((kind, values), mut seen) = (values_of(&image, false), HashSet::default());
+    let is_near = |level: u8, value: u32| {
+        let brightest = unpack(kind.colour(value)).into_iter().fold(0, u8::max);
+        brightest.abs_diff(level) < level.min(255 - level) / 2
+    };
+    let near = values.iter().filter(|&&value| threshold.is_none_or(|level| is_near(level, value)));
+    5 * near.count() > values.len()
+        && values.iter().any(|value| seen.insert(value) && seen.len() > FEW_VALUES)
 }
 
 fn alphas(image: &DynamicImage) -> Vec<u8> {
     image.to_rgba8().pixels().map(|pixel| pixel[3]).collect()
 }
 
-/// Transparency is ignored, unless it is all that varies, as in a layer painted with one colour.
+fn clear_transparent(values: &mut [u32], image: &DynamicImage, of_indices: &[u8]) {
+    if image.color().has_alpha() {
+        let alphas = alphas(image);
+        // Some programs leave the fourth channel of a whole mask at 0.
+        if alphas.iter().any(|&alpha| alpha > 0) || values.iter().all(|&own| own == values[0]) {
+            values.iter_mut().zip(alphas).filter(|own| own.1 == 0).for_each(|own| *own.0 = CLEAR);
+        }
+    }
+    // The index 255 is void as it is.
+    let is_clear = |index: u32| index != 255 && of_indices.get(index as usize) == Some(&0);
+    values.iter_mut().filter(|index| is_clear(**index)).for_each(|index| *index = CLEAR);
+}
+
+/// The alphas, if they are all that varies, as in a layer painted with one colour.
+fn alpha_as_levels(image: &DynamicImage, values: &[u32]) -> Option<(Kind, Vec<u32>)> {
+    let is_plain = image.color().has_alpha() && values.iter().all(|&value| value == values[0]);
+    let alphas = is_plain.then(|| alphas(image))?;
+    let varies = alphas.iter().any(|&alpha| alpha != alphas[0]);
+    varies.then(|| (Kind::Grey(8), alphas.into_iter().map(u32::from).collect()))
+}
+
 fn values_of(image: &DynamicImage, is_one_bit: bool) -> (Kind, Vec<u32>) {
     let form = image.color();
     let is_wide = form.bytes_per_pixel() > form.channel_count();
@@ -154,7 +199,7 @@ fn values_of(image: &DynamicImage, is_one_bit: bool) -> (Kind, Vec<u32>) {
     let wide_greys = is_wide.then(|| image.to_rgb16()).filter(|colours| {
         colours.pixels().all(|pixel| pixel[0] == pixel[1] && pixel[0] == pixel[2])
     });
-    let (kind, values): (_, Vec<u32>) = match wide_greys {
+    match wide_greys {
         Some(greys) => (Kind::Grey(16), greys.pixels().map(|pixel| pixel[0].into()).collect()),
         None if form.has_color() => {
             (Kind::Rgb, image.to_rgb8().pixels().map(|pixel| pack(pixel.0)).collect())
@@ -163,12 +208,5 @@ fn values_of(image: &DynamicImage, is_one_bit: bool) -> (Kind, Vec<u32>) {
             Kind::Grey(if is_one_bit { 1 } else { 8 }),
             image.to_luma8().iter().map(|&level| level.into()).collect(),
         ),
-    };
-    if form.has_alpha() && values.iter().all(|&value| value == values[0]) {
-        let alphas = alphas(image);
-        if alphas.iter().any(|&alpha| alpha != alphas[0]) {
-            return (Kind::Grey(8), alphas.into_iter().map(u32::from).collect());
-        }
     }
-    (kind, values)
 }

@@ -1,10 +1,10 @@
 //! Works out, from all the masks of a folder, which values are classes and which is void.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::coding::{Coding, Style};
-use super::raw_mask::{Kind, RawMask, is_grey, pack, soft_edges};
+use super::raw_mask::{CLEAR, Kind, RawMask, is_grey, pack, soft_edges};
 use super::{MaskOptions, Void, names};
 use crate::segment::MAX_CLASSES;
 use crate::segment::jobs::in_order;
@@ -18,21 +18,57 @@ struct Seen {
     kind: Kind,
     /// Each value, with its [`RawMask::solidity`].
     values: Vec<(u32, [u64; 2])>,
+    has_clear: bool,
 }
 
-pub(crate) struct Survey(Vec<Seen>);
+pub(crate) struct Survey {
+    masks: Vec<Seen>,
+    /// Whether transparent pixels are void.
+    is_layer: bool,
+    /// What it assumed of them.
+    note: Option<&'static str>,
+}
 
 /// A value's pixels, its solid pixels, and the first file that has it.
 type Tally<'a> = BTreeMap<u32, (u64, u64, &'a Path)>;
 
 impl Survey {
     pub(crate) fn take(paths: &[&Path], options: &MaskOptions) -> Result<Self> {
-        let read = |place: usize| {
-            let mask = RawMask::read(paths[place], options.threshold)?;
-            let values = mask.values.iter().copied().zip(mask.solidity()).collect();
-            Ok(Seen { path: paths[place].to_owned(), kind: mask.kind, values })
+        let read = |is_layer| Self::read(paths, options.threshold, is_layer);
+        if options.void != Void::Auto {
+            return read(options.void == Void::Transparent);
+        }
+        let layers = read(true)?;
+        let Some(first) = layers.masks.iter().find(|seen| seen.has_clear) else {
+            return Ok(Self { is_layer: false, ..layers });
         };
-        in_order(paths.len(), read).map(Self)
+        let colours = layers.masks.iter().flat_map(|Seen { kind, values, .. }| {
+            values
+                .iter()
+                .map(move |own| if *kind == Kind::Grey(16) { own.0 } else { kind.colour(own.0) })
+        });
+        if BTreeSet::from_iter(colours).len() < 2 {
+            let note = "transparent pixels are taken as the background, since one class is painted";
+            return Ok(Self { note: Some(note), ..read(false)? });
+        }
+        if matches!(first.kind, Kind::Palette(_)) {
+            return Err(Error::new("this mask's palette makes one of its indices transparent")
+                .in_file(&first.path)
+                .with_help("if those pixels have no label, pass --void transparent; if they are a class, such as the background, --void 255"));
+        }
+        let note = "transparent pixels are taken to have no label; if they are a class, such as the background, pass --void none";
+        Ok(Self { note: Some(note), ..layers })
+    }
+
+    fn read(paths: &[&Path], threshold: Option<u8>, is_layer: bool) -> Result<Self> {
+        let read = |place: usize| {
+            let mask = RawMask::read(paths[place], threshold, is_layer)?;
+            let values = mask.values.iter().copied().zip(mask.solidity());
+            let values = values.filter(|own| own.0 != CLEAR).collect();
+            let has_clear = mask.values.contains(&CLEAR);
+            Ok(Seen { path: paths[place].to_owned(), kind: mask.kind, values, has_clear })
+        };
+        Ok(Self { masks: in_order(paths.len(), read)?, is_layer, note: None })
     }
 
     /// Indices are labels only while they keep their colours from file to file. A program that
@@ -40,7 +76,7 @@ impl Survey {
     fn style(&self) -> Style {
         let (mut palette, mut bits, mut has_rgb) = (BTreeMap::new(), 0, false);
         let (mut agree, mut all_grey, mut longest) = (true, true, &Vec::new());
-        for Seen { kind, values, .. } in &self.0 {
+        for Seen { kind, values, .. } in &self.masks {
             all_grey &= values.iter().all(|&(value, _)| is_grey(kind.colour(value)));
             match kind {
                 Kind::Grey(own) => bits = bits.max(*own),
@@ -70,7 +106,7 @@ impl Survey {
 
     fn tally(&self, style: &Style) -> Result<Tally<'_>> {
         let mut tally = Tally::new();
-        for Seen { path, kind, values } in &self.0 {
+        for Seen { path, kind, values, .. } in &self.masks {
             for &(value, [pixels, solid]) in values {
                 let value = style.translate(kind, value).map_err(|error| error.in_file(path))?;
                 let entry = tally.entry(value).or_insert((0, 0, path));
@@ -83,7 +119,7 @@ impl Survey {
     /// Some masks of 0 and 1 with others of 0 and 255 would lose the others' foreground as void.
     fn check_one_foreground(&self) -> Result<()> {
         let has = |seen: &Seen, wanted| seen.values.iter().any(|&(value, _)| value == wanted);
-        let mut bright = self.0.iter().filter(|seen| has(seen, 255));
+        let mut bright = self.masks.iter().filter(|seen| has(seen, 255));
         match bright.clone().next().filter(|_| bright.all(|seen| !has(seen, 1))) {
             Some(seen) => Err(Error::new("this mask holds 255, where others hold 1")
                 .in_file(&seen.path)
@@ -92,13 +128,26 @@ impl Survey {
         }
     }
 
-    /// The values of these masks, as masks of that style would have them.
-    pub(crate) fn values_like(&self, coding: &Coding) -> Result<Vec<u32>> {
-        Ok(self.tally(&coding.style)?.into_keys().collect())
+    /// The values of other masks, as masks of that coding would have them.
+    pub(crate) fn values_like(paths: &[&Path], coding: &Coding) -> Result<Vec<u32>> {
+        let survey = Self::read(paths, coding.threshold, coding.is_layer)?;
+        Ok(survey.tally(&coding.style)?.into_keys().collect())
     }
 
-    /// `more` are values to be classes, whether the masks have them or not. It also returns what
-    /// the user should know of its guesses.
+    /// What the user should know of the guesses behind its `coding`.
+    pub(crate) fn assumptions(&self, coding: &Coding, options: &MaskOptions) -> Vec<String> {
+        let has_white_class = options.void == Void::Auto
+            && coding.void.is_none()
+            && coding.style != Style::Colours
+            && coding.values.len() > 2
+            && coding.values.last() == Some(&255);
+        let of_white =
+            "255 is taken as a class, like the other shades; if it means no label, pass --void 255";
+        self.note.into_iter().chain(has_white_class.then_some(of_white)).map(String::from).collect()
+    }
+
+    /// `more` are values to be classes, whether the masks have them or not. It also returns notes
+    /// on the list of classes.
     pub(crate) fn coding(
         &self,
         options: &MaskOptions,
@@ -109,8 +158,10 @@ impl Survey {
         let least = tally.keys().copied().find(|&value| value > 0);
         let are_numbers = style != Style::Colours && least.is_none_or(|least| least < LEAST_SHADE);
         let void = match options.void {
-            Void::Auto if matches!(style, Style::Palette(_)) => (least != Some(255)).then_some(255),
-            Void::Auto => {
+            Void::Auto | Void::Transparent if matches!(style, Style::Palette(_)) => {
+                (least != Some(255)).then_some(255)
+            }
+            Void::Auto | Void::Transparent => {
                 are_numbers.then_some(if tally.contains_key(&65535) { 65535 } else { 255 })
             }
             Void::None => None,
@@ -124,8 +175,14 @@ impl Survey {
         if options.void == Void::Auto && values == [0, 1] {
             self.check_one_foreground()?;
         }
-        let mut coding =
-            Coding { style, values, names: Vec::new(), void, threshold: options.threshold };
+        let mut coding = Coding {
+            style,
+            values,
+            names: Vec::new(),
+            void,
+            threshold: options.threshold,
+            is_layer: self.is_layer,
+        };
         let mut notes = Vec::new();
         let named = options.classes.as_ref().map(|input| names::read(input, &coding, &mut notes));
         if !matches!(named, Some(Ok(_))) && !matches!(coding.style, Style::Palette(_)) {
@@ -137,17 +194,10 @@ impl Survey {
                 coding.values.len()
             ));
             let error = error.with_help("give each class one value, not each object");
-            return Err(error.in_file(tally.get(value).map_or(&*self.0[0].path, |seen| seen.2)));
+            return Err(error.in_file(tally.get(value).map_or(&*self.masks[0].path, |seen| seen.2)));
         }
         let plain = || coding.values.iter().map(|&value| coding.style.show(value)).collect();
         coding.names = named.transpose()?.unwrap_or_else(plain);
-        if options.void == Void::Auto
-            && void.is_none()
-            && coding.values.len() > 2
-            && coding.values.last() == Some(&255)
-        {
-            notes.push("255 is taken as a class, like the other shades; if it means no label, pass --void 255".into());
-        }
         Ok((coding, notes))
     }
 }

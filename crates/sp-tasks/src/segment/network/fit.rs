@@ -26,10 +26,10 @@ pub(crate) struct Crop {
 
 /// Buffers for one of a step's crops.
 #[derive(Default)]
-struct Slot {
-    crop: Crop,
+pub(super) struct Slot {
+    pub crop: Crop,
     state: Activations,
-    gradients: Vec<Vec<f32>>,
+    pub gradients: Vec<Vec<f32>>,
 }
 
 /// The steps for a training set of so many cells: more data repays longer training, but less than
@@ -72,7 +72,12 @@ pub(crate) fn fit(
 
 impl Slot {
     /// Overwrites the gradients with those of the crop's loss.
-    fn differentiate(&mut self, network: &Network, transposed: &[Layer], prices: &[f32]) {
+    pub(super) fn differentiate(
+        &mut self,
+        network: &Network,
+        transposed: &[Layer],
+        prices: &[f32],
+    ) {
         let Self { crop, state, gradients } = self;
         network.forward(&crop.input, state);
         let (scores, slopes) = (&state.outputs[LAYERS.len()], &mut state.slopes[LAYERS.len()]);
@@ -94,51 +99,5 @@ impl Slot {
             gradient.resize(layer.weights.len(), 0.0);
         }
         network.backward(transposed, &crop.input, state, gradients);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use rand::RngExt;
-
-    use super::*;
-
-    #[test]
-    fn gradients_match_finite_differences() {
-        let (mut rng, prices) = (Xoshiro256PlusPlus::seed_from_u64(1), [1.0, 2.0, 0.5]);
-        let (mut network, mut slot) = (Network::random(5, 3, &mut rng), Slot::default());
-        network.layers[LAYERS.len()].weights.fill_with(|| rng.random_range(-1.0..1.0));
-        let (width, height) = (19, 6);
-        slot.crop.input.reset(width, height, 5);
-        for cell in 0..width * height {
-            let channels = slot.crop.input.cell_mut(cell % width, cell / width);
-            channels.fill_with(|| rng.random_range(-1.0..1.0));
-            slot.crop.labels.push([2, 2, rng.random_range(0..3), 255]);
-        }
-        let transposed = Vec::from_iter(network.layers[1..].iter().map(Layer::transposed));
-        slot.differentiate(&network, &transposed, &prices);
-        let loss = |network: &Network| {
-            let (mut state, mut loss) = (Activations::default(), 0.0);
-            network.forward(&slot.crop.input, &mut state);
-            for (cell, labels) in slot.crop.labels.iter().enumerate() {
-                let mut chances = state.scores().cell(cell % width, cell / width)[..3].to_vec();
-                softmax(&mut chances);
-                for class in labels[..3].iter().map(|&class| usize::from(class)) {
-                    loss -= f64::from(prices[class] * chances[class].ln());
-                }
-            }
-            loss
-        };
-        for (place, gradient) in slot.gradients.iter().enumerate() {
-            let norm = gradient.iter().map(|g| g * g).sum::<f32>().sqrt();
-            // A step may cross a rectifier's kink, which weighs much where a layer has few cells.
-            let slopes = [1e-3, -1e-3, 3e-4, -3e-4].map(|size| {
-                let mut moved = network.clone();
-                super::super::add_scaled(&mut moved.layers[place].weights, size / norm, gradient);
-                (loss(&moved) - loss(&network)) as f32 / size
-            });
-            let agrees = slopes.iter().any(|slope| (slope / norm - 1.0).abs() < 0.02);
-            assert!(agrees, "layer {place}: {slopes:?} and {norm}");
-        }
     }
 }

@@ -4,6 +4,8 @@
 //! as fine as the last. A cell costs about 11,000 multiplications.
 
 mod fit;
+#[cfg(test)]
+mod gradient_test;
 mod kernels;
 mod layer;
 mod map;

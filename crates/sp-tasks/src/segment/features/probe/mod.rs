@@ -78,10 +78,13 @@ impl Probe {
         let mut all = folds[0].clone();
         folds[1..].iter().for_each(|fold| all.add(1.0, fold));
         let weights = all.solve();
-        let without =
-            in_order(folds.len(), |fold| Ok(all.without(&folds[fold]).map(|rest| rest.solve())))?;
+        let without = in_order(folds.len(), |fold| {
+            progress.proceed()?;
+            Ok(all.without(&folds[fold]).map(|rest| rest.solve()))
+        })?;
         let spool = Spool::new()?;
         let maps = in_order(stored.len(), |index| {
+            progress.proceed()?;
             let weights = without[index % FOLDS].as_ref().unwrap_or(&weights);
             spool.store(&scores(&vectors.load_whole(&stored[index])?, weights, classes))
         })?;
