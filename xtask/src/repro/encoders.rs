@@ -71,22 +71,24 @@ fn segmentation(workspace: &Workspace, size: Size) -> Result<Table> {
         "Segmentation with a pretrained encoder: test IoU of the horse, or the mean over the classes",
         segment::HEADER,
     );
-    let horses =
-        |least_iou| Set { least_iou, baseline: Some((0.868, "a ResNet prototype")), ..HORSES };
-    let (runs, builder, least_gain) = match size {
+    let horses = |least_iou| Set {
+        floors: Some([least_iou, 0.001]),
+        baseline: Some((0.868, "a ResNet prototype")),
+        ..HORSES
+    };
+    let (runs, builder) = match size {
         Size::Full => (
-            vec![(horses(0.88), DINOV2), (horses(0.868), RESNET), (VOC, DINOV2)],
+            vec![(horses(0.925), DINOV2), (horses(0.895), RESNET), (VOC, DINOV2)],
             Segmenter::builder(),
-            0.0,
         ),
-        Size::Quick => (vec![(FEW_HORSES, RESNET)], segment::small(), f64::NEG_INFINITY),
+        Size::Quick => (vec![(Set { floors: None, ..FEW_HORSES }, RESNET)], segment::small()),
     };
     for (set, name) in runs {
         eprintln!("encoders: {} with {name}", set.name);
         let [train, test] = set.open(workspace)?;
         let builder = builder.clone().encoder(open_image(name, &Silent)?);
         let segmenter = builder.fit(&train, Training::new())?;
-        table.push(&format!("{}, {name}", set.name), set.measure(&segmenter, &test, least_gain)?);
+        table.push(&format!("{}, {name}", set.name), set.measure(&segmenter, &test)?);
     }
     Ok(table)
 }

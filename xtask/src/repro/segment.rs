@@ -19,7 +19,8 @@ pub struct Set {
     pub name: &'static str,
     /// The class whose IoU counts. Without one, the mean does.
     pub class: Option<usize>,
-    pub least_iou: f64,
+    /// The least IoU, and the least gain from the pairwise terms.
+    pub floors: Option<[f64; 2]>,
     /// Another method's IoU, and what that method is.
     pub baseline: Option<(f64, &'static str)>,
     /// Takes one picture in so many.
@@ -31,15 +32,25 @@ const POTTS: &str = "a hand-tuned Potts model";
 pub const HORSES: Set = Set {
     name: "horses",
     class: Some(1),
-    least_iou: 0.77,
+    floors: Some([0.87, 0.002]),
     baseline: Some((0.749, POTTS)),
     stride: 1,
 };
-const CAMVID: Set =
-    Set { name: "camvid", class: None, least_iou: 0.33, baseline: Some((0.285, POTTS)), stride: 1 };
-pub const VOC: Set =
-    Set { name: "voc", least_iou: 0.64, baseline: Some((0.63, "a DINOv2 prototype")), ..CAMVID };
-pub const FEW_HORSES: Set = Set { least_iou: 0.5, baseline: None, stride: 6, ..HORSES };
+const CAMVID: Set = Set {
+    name: "camvid",
+    class: None,
+    floors: Some([0.57, 0.005]),
+    baseline: Some((0.285, POTTS)),
+    stride: 1,
+};
+pub const VOC: Set = Set {
+    name: "voc",
+    floors: Some([0.67, 0.003]),
+    baseline: Some((0.63, "a DINOv2 prototype")),
+    ..CAMVID
+};
+pub const FEW_HORSES: Set =
+    Set { floors: Some([0.72, 0.013]), baseline: None, stride: 6, ..HORSES };
 pub const HEADER: [&str; 6] =
     ["run", "IoU", "unary terms only", "gain", "pixel accuracy", "training"];
 const SHOWN_PICTURES: usize = 3;
@@ -55,9 +66,7 @@ pub fn run(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
         eprintln!("segment: {}", set.name);
         let [train, test] = set.open(workspace)?;
         let segmenter = builder.fit(&train, Training::new())?;
-        // A few small pictures are too few to show the gain.
-        let least_gain = if size == Size::Full { 0.0 } else { f64::NEG_INFINITY };
-        table.push(set.name, set.measure(&segmenter, &test, least_gain)?);
+        table.push(set.name, set.measure(&segmenter, &test)?);
         for place in (0..SHOWN_PICTURES).map(|k| k * test.len() / SHOWN_PICTURES) {
             table.exhibit(
                 &format!("{}, test picture {}", set.name, place + 1),
@@ -70,17 +79,16 @@ pub fn run(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
 
 /// The learners set the field's weights alone, so briefly learned features tell them apart as well.
 pub fn each_learner(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
-    let (set, builder) = match size {
-        Size::Full => {
-            (Set { least_iou: 0.7, ..HORSES }, Segmenter::builder().size(160).feature_steps(400))
-        }
-        Size::Quick => (FEW_HORSES, small()),
+    let (set, builder, floors) = match size {
+        Size::Full => (HORSES, Segmenter::builder().size(160).feature_steps(400), [[0.7, 0.0]; 3]),
+        Size::Quick => (FEW_HORSES, small(), [[0.69, 0.001], [0.71, 0.004], [0.72, 0.013]]),
     };
     let mut table = Table::new("Segmentation: each learner on small pictures of horses", HEADER);
     let [train, test] = set.open(workspace)?;
-    for (name, learner) in learners() {
+    for ((name, learner), floors) in learners().into_iter().zip(floors) {
         eprintln!("segment: {name}");
-        table.push(name, set.measure(&builder.fit(&train, learner)?, &test, f64::NEG_INFINITY)?);
+        let set = Set { floors: Some(floors), ..set };
+        table.push(name, set.measure(&builder.fit(&train, learner)?, &test)?);
     }
     Ok(vec![table])
 }
@@ -118,12 +126,7 @@ impl Set {
         Ok(folders.list(Input::text("list", &list)).open()?)
     }
 
-    pub fn measure(
-        &self,
-        segmenter: &Segmenter,
-        test: &Dataset,
-        least_gain: f64,
-    ) -> Result<[Figure; 5]> {
+    pub fn measure(&self, segmenter: &Segmenter, test: &Dataset) -> Result<[Figure; 5]> {
         let predict = |index| {
             let (picture, gold) = test.get(index)?;
             Ok((gold.into_owned(), masks(segmenter, &picture)?))
@@ -137,14 +140,17 @@ impl Set {
         let [unary, full] = scores.each_ref().map(|scores| {
             self.class.map_or(scores.mean_iou(), |class| scores.iou(class).unwrap_or(0.0))
         });
-        let iou = Fraction.of(full).at_least(self.least_iou);
+        let [mut iou, mut gain] = [full, full - unary].map(|share| Fraction.of(share));
+        if let Some([least_iou, least_gain]) = self.floors {
+            (iou, gain) = (iou.at_least(least_iou), gain.at_least(least_gain));
+        }
         Ok([
             match self.baseline {
                 Some((value, source)) => iou.beside(value, source),
                 None => iou,
             },
             Fraction.of(unary),
-            Fraction.of(full - unary).at_least(least_gain),
+            gain,
             Fraction.of(scores[1].accuracy()),
             Seconds.of(segmenter.summary().seconds),
         ])

@@ -1,11 +1,13 @@
 //! Tracking: each learner on the test videos, and on each training video when it is left out.
 
+use std::slice;
 use std::time::Instant;
 
 use anyhow::Result;
 use sp_tasks::Encoding;
+use sp_tasks::sp_core::Silent;
 use sp_tasks::sp_learn::{Crf, Learner, Perceptron, Ssvm};
-use sp_tasks::track::{Scores, Sequence, Tracker, read_sequences};
+use sp_tasks::track::{EvalOptions, Scores, Sequence, Tracker, read_sequences};
 
 use super::Size;
 use crate::table::Unit::{Decimals, Fraction, Seconds};
@@ -17,6 +19,9 @@ const SORT: &str = "SORT of trackers 2.6.1";
 const TUNED: &str = "its ByteTrack, tuned and smoothed";
 /// The quick run trains on so many frames of each video.
 const QUICK_FRAMES: u32 = 150;
+/// The least MOTA and IDF1 of the SVM, the CRF and the perceptron.
+const FLOORS: [[f64; 2]; 3] = [[0.31, 0.53], [0.35, 0.53], [0.285, 0.47]];
+const QUICK_FLOORS: [[f64; 2]; 3] = [[0.33, 0.53], [0.325, 0.515], [0.195, 0.41]];
 
 pub fn run(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
     let folder = workspace.datasets().fetch("mot15")?;
@@ -54,7 +59,7 @@ pub fn run(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
                 .zip(&scores)
                 .for_each(|(video, scores)| videos.push(&video.name, figures(scores)));
         }
-        let least = if place == 0 && size == Size::Full { [0.31, 0.50] } else { [0.15, 0.35] };
+        let least = if size == Size::Full { FLOORS[place] } else { QUICK_FLOORS[place] };
         let [mota, idf1, hota, switches] = figures(&scores.into_iter().sum());
         let cells = [
             mota.at_least(least[0]).beside(0.266, SORT).beside(0.316, TUNED),
@@ -71,9 +76,9 @@ pub fn run(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
         Table::new("Tracking: each training video, when trained on the others", header("video"));
     for (place, video) in train.iter().enumerate() {
         let others: Vec<Sequence> = [&train[..place], &train[place + 1..]].concat();
-        let boxes =
-            Tracker::builder().fit(&others, sp_tasks::Training::new())?.track(&video.detections)?;
-        left_out.push(&video.name, figures(&Scores::of(&video.truth, &boxes)?));
+        let tracker = Tracker::builder().fit(&others, sp_tasks::Training::new())?;
+        let found = tracker.evaluate(slice::from_ref(video), &EvalOptions::default(), &Silent)?;
+        left_out.push(&video.name, figures(&found.pooled));
     }
     Ok(vec![learners, videos, left_out])
 }
