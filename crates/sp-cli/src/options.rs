@@ -7,14 +7,14 @@ use clap::Args;
 use sp_io::table::{Case, TableOptions};
 use sp_io::{Encoding, Error, Output, Result};
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct TextOptions {
     /// The encoding of text files, such as latin1; a byte-order mark overrules it
     #[arg(long, value_name = "NAME", default_value = "utf-8")]
     pub encoding: Encoding,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct TableLayout {
     /// The character between a table's cells, `tab` or `space` [default: found out]
     #[arg(long, value_name = "CHAR", value_parser = separator)]

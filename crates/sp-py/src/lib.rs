@@ -25,7 +25,10 @@ mod _native {
     #[pymodule_export]
     use super::{
         align::{fit_align, predict_align, score_align},
-        classify::{fit_classify, predict_classify, probabilities_classify},
+        classify::{
+            coefficients_classify, fit_classify, margins_classify, predict_classify,
+            probabilities_classify, width_classify,
+        },
         custom::{fit_graph, fit_links, predict_custom, probabilities_graph, score_custom},
         model::Model,
         net::{Net, check_columns, fit_bayes, fit_markov, survey},

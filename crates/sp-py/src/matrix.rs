@@ -65,16 +65,16 @@ impl Matrix<'_> {
         }?)
     }
 
-    /// Column 0 is feature 1, as in a LIBSVM file.
-    pub fn rows(&self, py: Python) -> Result<Vec<Row>> {
+    /// Column 0 is the feature `first`.
+    pub fn rows(&self, py: Python, first: u32) -> Result<Vec<Row>> {
         let rows: Vec<_> = match self {
-            Self::Dense(array) => {
-                dense_rows(array)?.map(|row| Row::dense(row.iter().copied())).collect()
-            }
+            Self::Dense(array) => dense_rows(array)?
+                .map(|row| Row::sparse((first..=u32::MAX).zip(row.iter().copied())))
+                .collect(),
             Self::Sparse(_, starts, places, numbers) => {
                 let row = |row| {
                     Row::sparse(Iterator::map(row, |(place, value): (u32, f64)| {
-                        (place.saturating_add(1), value)
+                        (place.saturating_add(first), value)
                     }))
                 };
                 sparse_rows(starts, places, numbers)?.map(row).collect()

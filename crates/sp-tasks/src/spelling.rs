@@ -3,8 +3,6 @@
 use std::borrow::Cow;
 
 use foldhash::HashMap;
-use sp_core::Progress;
-use sp_io::quoted;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 /// Unicode's normal form C, in which `é` is the same whether it came as one character or as two.
@@ -26,13 +24,4 @@ pub(crate) fn folded(text: &str) -> String {
 pub(crate) fn twins<'a>(names: impl IntoIterator<Item = &'a String>) -> Option<[&'a str; 2]> {
     let mut seen = HashMap::default();
     names.into_iter().find_map(|name| Some([seen.insert(folded(name), name.as_str())?, name]))
-}
-
-pub(crate) fn warn_of_twins<'a>(
-    labels: impl IntoIterator<Item = &'a String>,
-    progress: &dyn Progress,
-) {
-    if let Some([a, b]) = twins(labels) {
-        progress.warn(&format!("{} and {} look alike, but are two labels", quoted(a), quoted(b)));
-    }
 }

@@ -24,6 +24,9 @@ pub struct Eval {
     /// Add each label's own F1
     #[arg(long)]
     per_label: bool,
+    /// The two files name the classes alike, however far off the predictions are
+    #[arg(long)]
+    same_labels: bool,
     #[command(flatten)]
     written: FileOptions,
     #[command(flatten)]
@@ -34,6 +37,7 @@ impl Verb for Eval {
     fn run(self) -> Result<(), Failure> {
         let mut out = self.options.prepare([&self.gold, &self.predicted])?;
         let gold = self.labels.apply(self.written.source(&self.gold));
+        let gold = if self.same_labels { gold.same_labels() } else { gold };
         // `predict` writes UTF-8, whatever it read.
         let (predicted, warnings) = (Input::from(&self.predicted), Bar::warnings_only());
         let scores = if self.options.wants_report() {

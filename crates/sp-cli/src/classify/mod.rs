@@ -19,13 +19,16 @@ use crate::verbs::Verbs;
 pub type Command = Verbs<train::Train, predict::Predict, eval::Eval>;
 
 /// How a file of rows is written.
-#[derive(Args)]
+#[derive(Args, Clone)]
 struct FileOptions {
     #[command(flatten)]
     layout: TableLayout,
     /// What stands before the fraction of a table's numbers [default: found out]
     #[arg(long, value_name = "MARK")]
     decimal: Option<Decimal>,
+    /// Add N to each index of a LIBSVM file, to count as the training file does
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    shift_indices: Option<i32>,
     #[command(flatten)]
     text: TextOptions,
 }
@@ -46,6 +49,9 @@ impl FileOptions {
         source = set(source, self.layout.separator, Source::separator);
         source = set(source, self.layout.skip_lines, Source::skip_lines);
         source = set(source, mark, Source::decimal);
+        source = set(source, self.shift_indices, Source::shift_indices);
+        source = set(source, self.layout.case, Source::case);
+        source = self.layout.not_missing.iter().fold(source, Source::not_missing);
         source = self.layout.missing.iter().fold(source, Source::missing);
         if self.layout.no_header { source.no_header() } else { source }
     }

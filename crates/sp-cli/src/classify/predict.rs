@@ -12,7 +12,7 @@ use crate::verbs::{PredictOptions, Verb};
 /// Print a line of labels for each row
 #[derive(Args)]
 pub struct Predict {
-    /// Rows in the format of the training file; their labels, if any, are ignored
+    /// Rows in the format of the training file; they need no labels
     file: PathBuf,
     /// Print a CSV table: the prediction, then each label's probability
     #[arg(long)]

@@ -29,6 +29,9 @@ pub struct Train {
     /// This column holds categories, even if they look like numbers; may be repeated
     #[arg(long, value_name = "COLUMN")]
     categorical: Vec<String>,
+    /// This column is a feature, even if it seems to number the rows; may be repeated
+    #[arg(long, value_name = "COLUMN")]
+    numeric: Vec<String>,
     /// Leave this column out; may be repeated
     #[arg(long, value_name = "COLUMN")]
     ignore: Vec<String>,
@@ -71,10 +74,16 @@ impl Verb for Train {
             return Err(Failure::WrongCall("naive-bayes has no use for --pairs or --dev".into()));
         }
 
+        if self.written.shift_indices.is_some() && self.dev.is_none() {
+            return Err(Failure::WrongCall("--shift-indices is for the rows of --dev".into()));
+        }
+
         session.progress().stage("reading", None);
-        let mut source =
-            self.labels.apply(self.written.source(&self.file)).share(session.workers());
+        // The shift is for the development rows: the training rows set the numbering.
+        let written = FileOptions { shift_indices: None, ..self.written.clone() };
+        let mut source = self.labels.apply(written.source(&self.file)).share(session.workers());
         source = self.categorical.iter().fold(source, Source::categorical);
+        source = self.numeric.iter().fold(source, Source::numeric);
         source = self.ignore.iter().fold(source, Source::ignore);
         let examples = read_examples(if self.multi_label { source.multi_label() } else { source })?;
         let dev = self

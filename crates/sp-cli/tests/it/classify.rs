@@ -56,8 +56,9 @@ fn labels_stay_text_and_read_back() {
     assert_snapshot!(labels + &warnings, @r#"
     '=tea
     "coffee, black"
-    warning: new: `place` has categories that training never saw, which count for nothing
-    warning: new: line 4 has only empty cells, and is no row
+    "coffee, black"
+    warning: new: in 1 row, `place` has a category that training never saw, which counts for nothing
+    warning: new: line 4 has only empty cells
     "#);
     let table = sp.ok("classify predict new --model m --probabilities");
     assert!(table.starts_with("predicted,p(=tea),\"p(coffee, black)\"\n'=tea,0.9"), "{table}");

@@ -175,7 +175,7 @@ impl Attribute {
             return Ok((first.map_or("0", String::as_str), Mark::Bare));
         };
         if text.is_empty() || (text == "?" && !is_quoted) {
-            return Ok(("", Mark::Hole));
+            return Ok(("NA", Mark::Hole));
         }
         if self.values.is_some() && !self.allowed.contains(text) {
             let message = format!("{} is no value of {}", quoted(text), quoted(&self.name));

@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::{Error, Result, quoted};
 
-/// What becomes of texts that differ only in letter case or spacing.
+/// What becomes of texts that differ only in letter case, spacing or a closing point.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Case {
@@ -38,8 +38,10 @@ pub fn unify(names: &[impl AsRef<str>], case: Option<Case>, whose: &str) -> Resu
     }
     let mut firsts = HashMap::new();
     let find = |(place, name): (usize, &str)| {
-        let letters = String::from_iter(name.nfc().flat_map(char::to_lowercase));
-        let words = Vec::from_iter(letters.split_whitespace()).join(" ");
+        let letters = String::from_iter(name.nfkc().flat_map(char::to_lowercase));
+        let words = Vec::from_iter(letters.trim_end_matches('.').split_whitespace()).join(" ");
+        // Punctuation alone is like no other text.
+        let words = if words.is_empty() { letters } else { words };
         let first = *firsts.entry(words).or_insert(place);
         if first == place || case.is_some() {
             return Ok(first);

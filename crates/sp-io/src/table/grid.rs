@@ -1,6 +1,7 @@
 //! Finds the rows and columns that are no data: totals, a second header, a counter of the rows.
 //! It sees values through a function, so that files, arrays and data frames get the same checks.
 
+use super::holes::is_doubtful;
 use super::numbers::rough_value;
 use crate::Error;
 
@@ -14,7 +15,7 @@ const MIN_TERMS_OF_A_LONE_SUM: usize = 5;
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[allow(clippy::exhaustive_enums)]
 pub enum Value {
-    /// Nothing.
+    /// Nothing, or what may stand for it.
     Hole,
     /// A finite number.
     Number(f64),
@@ -25,7 +26,11 @@ pub enum Value {
 impl Value {
     /// Of a cell whose decimal mark is not known: `1,234` is a whole number.
     pub fn of(cell: &str) -> Self {
-        if cell.is_empty() { Self::Hole } else { rough_value(cell).map_or(Self::Text, Self::from) }
+        if cell.is_empty() || is_doubtful(cell) {
+            Self::Hole
+        } else {
+            rough_value(cell).map_or(Self::Text, Self::from)
+        }
     }
 
     fn number(self) -> Option<f64> {
@@ -75,8 +80,8 @@ impl<F: Fn(usize, usize) -> Value> Grid<F> {
     pub fn check(&self) -> Result<(), (usize, Error)> {
         if self.opens_with_names() {
             let error = Error::new("this row has text where all the others have numbers");
-            let help = "if it is a second header or holds units, remove it; if it is data, move it \
-                        further down";
+            let help = "if it is a second header or holds units, remove it; if it is data, \
+                        correct it, name a missing value with --missing, or move it further down";
             return Err((0, error.with_help(help)));
         }
         let has_number = |&row: &usize| self.row(row).any(|value| value.number().is_some());

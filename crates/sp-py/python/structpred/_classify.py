@@ -1,9 +1,11 @@
 """One label for each row, or a set of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
@@ -13,9 +15,24 @@ from structpred import _arrays, _native
 from structpred._arrays import Array, Data, Floats
 from structpred._base import Learning, Path, Stored
 
+# The probability that stands in for 0, so that its log-odds are finite.
+_NEVER = np.finfo(np.float64).tiny
+
 
 def _has_probabilities(estimator: Learning) -> bool:
     return estimator.learner in (None, "crf") and estimator.solver in (None, "lbfgs", "sgd")
+
+
+def _count(numbers: Array, sample_weight: Data | None) -> int:
+    """The classes that have a row of some weight."""
+    if sample_weight is None:
+        return len(np.unique(numbers))
+    weights = _arrays.floats(sample_weight, "sample_weight", 1)
+    return len({number for number, weight in zip(numbers, weights, strict=False) if weight > 0})
+
+
+def _texts(values: str | Sequence[str]) -> list[str]:
+    return [values] if isinstance(values, str) else list(values)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -23,6 +40,7 @@ class _Rows(Stored, ClassifierMixin, Learning):  # type: ignore[misc]
     _task = "classify"
 
     scale: bool = True
+    numeric: str | Sequence[str] = ()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -37,27 +55,98 @@ class _Rows(Stored, ClassifierMixin, Learning):  # type: ignore[misc]
             raise ValueError(f"{path}: this is the model of a {kind.__name__}")
         return estimator
 
+    def _recover(self) -> None:
+        super()._recover()
+        width, is_known = _native.width_classify(self._model) or (0, False)
+        self._least_width = width
+        if is_known:
+            self.n_features_in_ = width
+
+    def _train(
+        self, X: Data, labels: list[list[str]], sample_weight: Data | None, **settings: Any
+    ) -> _native.Model:
+        vars(self).pop("_least_width", None)
+        weights = None
+        if sample_weight is not None:
+            weights = _arrays.floats(sample_weight, "sample_weight", 1).tolist()
+        shared = {
+            "pairs": None,
+            "scale": self.scale,
+            "weights": weights,
+            "names": list(vars(self).get("feature_names_in_", [])),
+            "numeric": _texts(self.numeric),
+            "not_missing": [],
+            "case": None,
+        }
+        rows = _arrays.matrix(X, "X")
+        return _native.fit_classify(rows, labels, shared | settings, self._options())
+
     def _checked(self, X: Data) -> tuple[_native.Model, object, dict[str, Any]]:
         model = self._model
+        if "_least_width" in vars(self):
+            X = self._as_wide_as_libsvm(X)
         rows = validate_data(self, X, accept_sparse="csr", reset=False)
         return model, _arrays.matrix(rows, "X"), self._runner
+
+    def _as_wide_as_libsvm(self, X: Data) -> Data:
+        """A LIBSVM file has no width: a sparse matrix that was read from one ends where it does."""
+        if sparse.issparse(X) and X.ndim == 2:
+            rows = sparse.csr_array(X, copy=True)
+            rows.resize(X.shape[0], vars(self).get("n_features_in_", X.shape[1]))
+            return rows
+        shape = np.shape(X)
+        if len(shape) == 2 and shape[1] < self._least_width:
+            raise ValueError(f"X has {shape[1]} features, but the model uses {self._least_width}")
+        if len(shape) == 2 and shape[1] > self._least_width:
+            rows = np.asarray(X)
+            if not rows[:, self._least_width :].any():
+                return rows[:, : self._least_width]
+        return X
+
+    def _linear(self) -> tuple[Floats, Floats]:
+        """The slopes and the intercept of each of the model's labels."""
+        columns, slopes, intercepts = _native.coefficients_classify(self._model)
+        full = np.zeros((len(slopes), vars(self).get("n_features_in_", max(columns) + 1)))
+        full[:, columns] = slopes
+        return full, np.array(intercepts)
+
+    def _arranged(self, values: Floats, absent: float) -> Floats:
+        """From a row for each of the model's labels to one for each decision."""
+        raise NotImplementedError
+
+    @property
+    def coef_(self) -> Floats:
+        """The slopes of each label's own score, in the units of `X`."""
+        return self._arranged(self._linear()[0], 0.0)
+
+    @property
+    def intercept_(self) -> Floats:
+        """Each label's own score for a row of zeros."""
+        return self._arranged(self._linear()[1], np.log(_NEVER))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Classifier(_Rows):
-    """Gives each row one class. By default it is logistic regression, with a chosen `alpha`."""
+    """Gives each row one class. By default it is logistic regression, with a chosen `alpha`.
 
-    def fit(self, X: Data, y: Data) -> Self:
-        """Train on a dense or sparse matrix."""
+    Labels that differ only in letter case need `case`, and one such as `"?"` needs `not_missing`.
+    A data frame's column that numbers the rows is left out, unless it is among `numeric`.
+    """
+
+    case: Literal["keep", "merge"] | None = None
+    not_missing: str | Sequence[str] = ()
+
+    def fit(self, X: Data, y: Data, sample_weight: Data | None = None) -> Self:
+        """Train on a dense or sparse matrix. A row counts `sample_weight` times."""
         X, y = validate_data(self, X, y, accept_sparse="csr", ensure_min_samples=2)
         check_classification_targets(y)
         classes, numbers = np.unique(y, return_inverse=True)
         names = [_arrays.label(value) for value in classes]
         labels = [[names[number]] for number in numbers]
-        model = _native.fit_classify(
-            _arrays.matrix(X, "X"), labels, None, self.scale, self._options()
+        model = self._train(
+            X, labels, sample_weight, case=self.case, not_missing=_texts(self.not_missing)
         )
-        if len(model.labels()) != len(classes):
+        if self.case != "merge" and len(model.labels()) != _count(numbers, sample_weight):
             raise ValueError("some labels differ only in their spelling, as '+1' and '1' do")
         return self._keep(model, classes)
 
@@ -66,10 +155,19 @@ class Classifier(_Rows):
         """The classes, sorted."""
         return self._classes()[0]
 
+    def _arranged(self, values: Floats, absent: float) -> Floats:
+        rows: Floats = values[self._classes()[1]]
+        return rows[1:] - rows[:1] if len(rows) == 2 else rows
+
     def predict(self, X: Data) -> Array:
         """Each row's best class."""
         found = _native.predict_classify(*self._checked(X))
         return np.array([self._labels[name] for (name,) in found], dtype=self.classes_.dtype)
+
+    def decision_function(self, X: Data) -> Floats:
+        """Each row's score for each of `classes_`; of two, the second's lead over the first."""
+        scores = self._arranged(np.array(_native.margins_classify(*self._checked(X))).T, 0.0)
+        return scores[0] if len(scores) == 1 else scores.T
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Data) -> Floats:
@@ -81,43 +179,97 @@ class Classifier(_Rows):
 class MultiLabelClassifier(_Rows):
     """Gives each row a set of labels, with weights for `pairs` of them.
 
-    `y` has a column of 0 and 1 for each label. After `load`, the columns are `classes_`.
+    `y` has a column of 0 and 1 for each label, and `classes_` says which they are. As elsewhere in
+    scikit-learn, a `y` of one dimension and two classes is one label: whether a row has the second.
     """
 
     pairs: Literal["auto", "all", "tree", "none"] = "auto"
 
-    def fit(self, X: Data, y: Data) -> Self:
-        """Train on a dense or sparse matrix."""
-        flags = _arrays.whole(y, "y", 2, most=1)
-        X, _ = validate_data(self, X, flags, accept_sparse="csr", multi_output=True)
-        labels = [[str(column) for column in np.flatnonzero(row)] for row in flags]
-        model = _native.fit_classify(
-            _arrays.matrix(X, "X"), labels, self.pairs, self.scale, self._options()
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.multi_label = True
+        tags.target_tags.multi_output = True
+        return tags
+
+    def fit(self, X: Data, y: Data, sample_weight: Data | None = None) -> Self:
+        """Train on a dense or sparse matrix. A row counts `sample_weight` times."""
+        X, y = validate_data(
+            self, X, y, accept_sparse="csr", multi_output=True, ensure_min_samples=2
         )
-        self._width = flags.shape[1]
+        classes = None
+        if y.ndim == 1:
+            check_classification_targets(y)
+            classes, numbers = np.unique(y, return_inverse=True)
+            if len(classes) > 2:
+                raise ValueError(
+                    "Only binary classification is supported. Give y a column for each label, or "
+                    "use Classifier"
+                )
+            if _count(numbers, sample_weight) == 1:
+                raise ValueError("y has one class: give it two, or a column for each label")
+            y = numbers[:, None]
+        flags = _arrays.whole(y, "y", 2, most=1)
+        labels = [[str(column) for column in np.flatnonzero(row)] for row in flags]
+        model = self._train(X, labels, sample_weight, pairs=self.pairs)
+        self._width, self._binary = flags.shape[1], classes
         return self._keep(model)
 
     @property
-    def classes_(self) -> Array:
-        """The label of each column."""
+    def _two_classes(self) -> Array | None:
+        """Those of a `y` of one dimension."""
+        return vars(self).get("_binary")
+
+    @property
+    def _column_labels(self) -> Array:
         return np.arange(self._width) if hasattr(self, "_width") else self._classes()[0]
 
-    def _columns(self) -> dict[str, int]:
-        places = {value: place for place, value in enumerate(self.classes_.tolist())}
+    @property
+    def classes_(self) -> Array:
+        """The label of each column, or the two classes of a `y` of one dimension."""
+        return self._column_labels if self._two_classes is None else self._two_classes
+
+    def _places(self) -> dict[str, int]:
+        places = {value: place for place, value in enumerate(self._column_labels.tolist())}
         return {name: places[value] for name, value in self._labels.items()}
+
+    def _arranged(self, values: Floats, absent: float) -> Floats:
+        rows = np.full((len(self._column_labels), *values.shape[1:]), absent)
+        rows[list(self._places().values())] = values
+        return rows
+
+    def _flags(self, X: Data) -> Array:
+        found, places = _native.predict_classify(*self._checked(X)), self._places()
+        flags = np.zeros((len(found), len(self._column_labels)), dtype=np.int64)
+        for row, names in zip(flags, found, strict=True):
+            row[[places[name] for name in names]] = 1
+        return flags
+
+    def _chances(self, X: Data) -> Floats:
+        return self._arranged(np.array(_native.probabilities_classify(*self._checked(X))).T, 0.0).T
 
     def predict(self, X: Data) -> Array:
         """Each row's best set, as 0 and 1."""
-        found, columns = _native.predict_classify(*self._checked(X)), self._columns()
-        flags = np.zeros((len(found), len(self.classes_)), dtype=np.int64)
-        for row, names in zip(flags, found, strict=True):
-            row[[columns[name] for name in names]] = 1
-        return flags
+        flags = self._flags(X)
+        return flags if self._two_classes is None else self._two_classes[flags[:, 0]]
+
+    def decision_function(self, X: Data) -> Floats:
+        """A number for each label, which is above 0 where `predict` gives it.
+
+        With probabilities it is the label's log-odds, or just past 0 where the best set overrules
+        them. Otherwise it is the lead of the best set with the label over the best without.
+        """
+        if _has_probabilities(self):
+            chances = self._chances(X)
+            odds = np.log(np.maximum(chances, _NEVER)) - np.log(np.maximum(1 - chances, _NEVER))
+            leads = np.where(self._flags(X), np.maximum(odds, _NEVER), np.minimum(odds, 0))
+        else:
+            found = np.array(_native.margins_classify(*self._checked(X)))
+            leads = self._arranged(found.T, np.log(_NEVER)).T
+        return leads if self._two_classes is None else leads[:, 0]
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Data) -> Floats:
         """Each row's probability of having each label."""
-        found = _native.probabilities_classify(*self._checked(X))
-        chances = np.zeros((len(found), len(self.classes_)))
-        chances[:, list(self._columns().values())] = found
-        return chances
+        chances = self._chances(X)
+        return chances if self._two_classes is None else np.hstack([1 - chances, chances])

@@ -7,7 +7,7 @@
 use super::Examples;
 use super::features::Scaling;
 use super::format::Layout;
-use super::model::Shape;
+use super::model::{Gold, Shape};
 
 /// Numbers are counts if fewer than this share of them are above zero.
 const SPARSE_SHARE: f64 = 0.2;
@@ -38,22 +38,22 @@ struct Totals<'a> {
 
 pub(super) fn fit(
     examples: &Examples,
-    sets: &[Vec<u32>],
+    gold: &[Gold<Vec<u32>>],
     scaling: &Scaling,
     shape: Shape,
 ) -> Vec<f64> {
     let features = &scaling.features;
-    let mut all = Group { rows: sets.len() as f64, sums: vec![0.0; features.len()] };
+    let mut all = Group { rows: examples.weights().sum(), sums: vec![0.0; features.len()] };
     let mut groups = vec![Group { rows: 0.0, ..all.clone() }; shape.labels];
     let (mut squares, mut counts) = (all.sums.clone(), all.sums.clone());
     let mut negative = false;
-    for (row, set) in examples.rows.iter().zip(sets) {
-        set.iter().for_each(|&label| groups[label as usize].rows += 1.0);
+    for (row, Gold { answer: set, weight }) in examples.rows.iter().zip(gold) {
+        set.iter().for_each(|&label| groups[label as usize].rows += weight);
         for (place, value) in row.iter().filter_map(|(i, value)| Some((scaling.place(i)?, value))) {
-            all.sums[place] += value;
-            set.iter().for_each(|&label| groups[label as usize].sums[place] += value);
-            squares[place] += (value - features[place].centre).powi(2);
-            counts[place] += 1.0;
+            all.sums[place] += weight * value;
+            set.iter().for_each(|&label| groups[label as usize].sums[place] += weight * value);
+            squares[place] += weight * (value - features[place].centre).powi(2);
+            counts[place] += weight;
             negative |= value < 0.0;
         }
     }

@@ -10,9 +10,8 @@ use super::classifier::Sets;
 use super::features::Scaling;
 use super::job::{Job, held_out, lambdas};
 use super::labels::{Labels, MAX_LABELS};
-use super::model::{Shape, shared};
+use super::model::{Gold, Shape, shared};
 use super::{Classifier, Examples, Pairs, bayes};
-use crate::spelling::warn_of_twins;
 use crate::training::{Record, Shard, Trained, Training};
 
 /// Two gigabytes of them, of which a learner holds several copies.
@@ -32,9 +31,10 @@ pub struct ClassifierBuilder<'a> {
 struct Prepared {
     labels: Labels,
     /// Of the shard's rows.
-    gold: Vec<Vec<u32>>,
-    /// Of all rows: each set of labels, and how many have it.
-    all_sets: Vec<(Vec<u32>, u32)>,
+    gold: Vec<Gold<Vec<u32>>>,
+    /// Of all rows: each set of labels, and the weight of those that have it.
+    all_sets: Vec<(Vec<u32>, f64)>,
+    indices: Option<[u32; 2]>,
     scaling: Scaling,
     shape: Shape,
     lambdas: Vec<f64>,
@@ -85,7 +85,7 @@ impl<'a> ClassifierBuilder<'a> {
         training.check()?;
         let shard = training.shard().within(examples.share.shard)?;
         let prepared = self.prepare(examples, shard, training.reporter())?;
-        let Prepared { labels, gold, all_sets, scaling, shape, lambdas } = &prepared;
+        let Prepared { labels, gold, all_sets, scaling, shape, lambdas, .. } = &prepared;
         let rows = scaling.encode_all(&Vec::from_iter(shard.pick(&examples.rows)));
         let dev = self
             .dev
@@ -119,8 +119,21 @@ impl<'a> ClassifierBuilder<'a> {
         };
         record.set_seconds(start.elapsed().as_secs_f64());
         let has_probabilities = record.is_probabilistic();
-        let (Prepared { labels, scaling, .. }, layout) = (prepared, examples.layout.clone());
-        Ok(Classifier { layout, scaling, labels, sets, weights, record, has_probabilities })
+        let (Prepared { labels, scaling, indices, .. }, layout) =
+            (prepared, examples.layout.clone());
+        let classifier = Classifier {
+            layout,
+            scaling,
+            indices,
+            labels,
+            sets,
+            weights,
+            record,
+            has_probabilities,
+        };
+        // Only a model can tell from their labels that sparse rows are numbered otherwise.
+        self.dev.map_or(Ok(()), |dev| classifier.check_numbering(dev))?;
+        Ok(classifier)
     }
 
     /// Counts a naive Bayes model. It has no pairs of labels, and nothing to choose on held-out rows.
@@ -131,7 +144,7 @@ impl<'a> ClassifierBuilder<'a> {
     ) -> Result<Classifier> {
         let start = Instant::now();
         // Its predictions do not depend on the scale, and scaling drops the features that have none.
-        let Prepared { labels, gold, scaling, shape, .. } = self.scale(true).prepare(
+        let Prepared { labels, gold, scaling, shape, indices, .. } = self.scale(true).prepare(
             examples,
             Shard::WHOLE.within(examples.share.shard)?,
             progress,
@@ -141,7 +154,16 @@ impl<'a> ClassifierBuilder<'a> {
         let mut record = Record::counted("naive-bayes", weights.len(), gold.len());
         record.set_seconds(start.elapsed().as_secs_f64());
         let (layout, sets) = (examples.layout.clone(), sets.transpose()?);
-        Ok(Classifier { layout, scaling, labels, sets, weights, record, has_probabilities: true })
+        Ok(Classifier {
+            layout,
+            scaling,
+            indices,
+            labels,
+            sets,
+            weights,
+            record,
+            has_probabilities: true,
+        })
     }
 
     fn prepare(
@@ -153,7 +175,9 @@ impl<'a> ClassifierBuilder<'a> {
         examples.warnings.iter().for_each(|warning| progress.warn(warning));
         let survey = examples.survey();
         let sets = survey.sets();
-        let labels = Labels::from_iter(sets.iter().flat_map(|set| set.0)).sorted();
+        let labels =
+            Labels::of_sets(&sets, examples.case).map_err(|error| examples.placed(error))?;
+        examples.check_unread(labels.names())?;
         let (count, rows) = (labels.names().len(), survey.rows);
         let refuse = |message: String, help: &str| Err(examples.error(message).with_help(help));
         let of_labels = "check that the labels are classes, and not measurements or names of rows";
@@ -173,7 +197,6 @@ impl<'a> ClassifierBuilder<'a> {
         } else if count > 20 && 2 * count > rows && !examples.multi_label {
             progress.warn(&format!("{rows} rows have {count} different labels; {of_labels}"));
         }
-        warn_of_twins(labels.names(), progress);
 
         let scaling = Scaling::fit(&survey, !self.unscaled);
         let shape = Shape::new(count, &scaling);
@@ -187,8 +210,11 @@ impl<'a> ClassifierBuilder<'a> {
             return refuse(message, "leave out rare features or labels");
         }
         let number = |set: &[String]| labels.set(set).expect("all labels were added");
-        let gold = shard.pick(&examples.labels).map(|set| number(set)).collect();
+        let weights = Vec::from_iter(examples.weights());
+        let gold = shard.pick(&examples.labels).zip(shard.pick(&weights));
+        let gold = gold.map(|(set, &weight)| Gold { answer: number(set), weight }).collect();
         let all_sets = sets.iter().map(|&(set, rows)| (number(set), rows)).collect();
-        Ok(Prepared { gold, all_sets, labels, scaling, shape, lambdas: lambdas(rows) })
+        let indices = survey.indices();
+        Ok(Prepared { gold, all_sets, indices, labels, scaling, shape, lambdas: lambdas(rows) })
     }
 }

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use sp_core::{Marginals, PartFeatures, Structure, Weights};
+use sp_core::{Marginals, Structure};
 use sp_io::{Error, Result};
 use sp_learn::Summary;
 use sp_oracles::choice::{LabelSet, OneOfK};
 
 use super::features::Scaling;
 use super::format::{self, Layout};
-use super::labels::Labels;
-use super::model::{Parts, Shape};
+use super::labels::{Labels, respelled};
+use super::model::Shape;
 use super::{Examples, Format, Row, Scores, Source};
 use crate::training::Record;
 
@@ -20,6 +20,8 @@ use crate::training::Record;
 pub struct Classifier {
     pub(super) layout: Arc<Layout>,
     pub(super) scaling: Scaling,
+    /// The lowest and the highest index in the training rows, if the model file holds them.
+    pub(super) indices: Option<[u32; 2]>,
     pub(super) labels: Labels,
     /// `None` where a row has exactly one label.
     pub(super) sets: Option<Sets>,
@@ -120,8 +122,25 @@ impl Classifier {
 
     /// Predicts the rows of `examples`, and scores the predictions.
     pub fn score(&self, examples: &Examples) -> Result<Scores> {
+        Ok(Scores::of(&self.gold_of(examples)?, &self.predict_all(&examples.rows)?))
+    }
+
+    /// The labels of rows that are fit to be scored, spelled as this classifier's are.
+    pub(super) fn gold_of(&self, examples: &Examples) -> Result<Vec<Vec<String>>> {
         examples.expect_layout(&self.layout)?;
-        Ok(Scores::of(&examples.labels, &self.predict_all(&examples.rows)?))
+        self.check_numbering(examples)?;
+        respelled(&examples.labels, self.labels(), examples.case).map_err(|e| examples.placed(e))
+    }
+
+    /// The lowest and the highest index of a feature in the training rows. An older model file may
+    /// not hold them.
+    pub fn indices(&self) -> Option<[u32; 2]> {
+        self.indices
+    }
+
+    /// Whether training had a feature 0, as a LIBSVM file that counts from 0 has.
+    pub fn counts_from_zero(&self) -> bool {
+        self.indices.is_some_and(|[first, _]| first == 0) || self.scaling.place(0).is_some()
     }
 
     /// All labels: numbers by value, then the rest by their text.
@@ -216,14 +235,11 @@ impl Classifier {
         row: &Row,
         decoding: Decoding,
     ) -> Result<(S::Output, Vec<f64>)> {
-        let (x, shape) = (self.scaling.encode(row), self.shape());
-        let parts = Parts { structure, shape, constant: self.scaling.constant };
-        let (mut scores, mut expected) = (vec![0.0; structure.num_parts()], Vec::new());
-        parts.scores(Weights::new(&self.weights), &&x, &mut scores);
+        let (scores, mut expected) = (self.scores(structure, row), Vec::new());
         if decoding.probabilities {
             expected.resize(scores.len(), 0.0);
             structure.marginals(&scores, &mut Default::default(), &mut expected)?;
-            expected.truncate(shape.labels);
+            expected.truncate(self.labels().len());
         }
         Ok((Structure::best(structure, &scores)?, expected))
     }

@@ -4,9 +4,11 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use sp_io::{Error, Result};
+use sp_io::table::{Case, is_doubtful, is_hole};
+use sp_io::{Error, Result, quoted};
 
 use super::format::{self, Layout, Source};
+use super::row::MAX_VALUE;
 use super::survey::Survey;
 use super::{Row, labels};
 use crate::training::{Shard, Share};
@@ -16,7 +18,13 @@ use crate::training::{Shard, Share};
 pub struct Examples {
     pub(super) rows: Vec<Row>,
     pub(super) labels: Vec<Vec<String>>,
+    /// Empty if each row counts once.
+    weights: Vec<f64>,
     pub(super) multi_label: bool,
+    pub(super) case: Option<Case>,
+    not_missing: Vec<String>,
+    /// The user said how a LIBSVM file numbers its features.
+    pub(super) is_numbering_known: bool,
     pub(super) layout: Arc<Layout>,
     pub(super) file: Option<PathBuf>,
     pub(super) warnings: Vec<String>,
@@ -46,6 +54,38 @@ impl Examples {
             .unzip();
         labels.iter().flatten().try_for_each(|label| labels::check(label))?;
         Ok(Self { rows, labels, multi_label: true, ..Self::default() })
+    }
+
+    /// Makes each row count so many times in training. Those of weight 0 are left out.
+    pub fn weighted(mut self, weights: impl IntoIterator<Item = f64>) -> Result<Self> {
+        let weights = Vec::from_iter(weights);
+        if self.share.shard != Shard::WHOLE {
+            return Err(self.error("a worker's share of a file takes no weights"));
+        } else if weights.len() != self.rows.len() {
+            let (rows, weights) = (self.rows.len(), weights.len());
+            return Err(self.error(format!("there are {rows} rows, but {weights} weights")));
+        } else if let Some(weight) = weights.iter().find(|w| !(0.0..=MAX_VALUE).contains(*w)) {
+            return Err(self.error(format!("a weight is from 0 to {MAX_VALUE:e}, not {weight}")));
+        } else if weights.iter().all(|&weight| weight == 0.0) {
+            return Err(self.error("every weight is zero"));
+        }
+        let all = self.rows.into_iter().zip(self.labels).zip(weights);
+        ((self.rows, self.labels), self.weights) =
+            all.filter(|(_, weight)| *weight > 0.0).collect();
+        Ok(self)
+    }
+
+    /// What becomes of labels that differ only in letter case. Training refuses them otherwise.
+    #[must_use]
+    pub fn case(self, case: Case) -> Self {
+        Self { case: Some(case), ..self }
+    }
+
+    /// This label, such as `?`, is a class. Training refuses it otherwise in rows from memory.
+    #[must_use]
+    pub fn not_missing(mut self, label: impl Into<String>) -> Self {
+        self.not_missing.push(label.into());
+        self
     }
 
     /// Reads another file, such as development or test data, with the columns and categories of
@@ -84,15 +124,40 @@ impl Examples {
 
     /// Takes in the file's next row.
     pub(super) fn push(&mut self, row: Row, labels: Vec<String>) {
-        if self.share.keeps(|survey| survey.add(&row, &labels)) {
+        if self.share.keeps(|survey| survey.add(&row, &labels, 1.0)) {
             self.rows.push(row);
             self.labels.push(labels);
         }
     }
 
     pub(super) fn survey(&self) -> Cow<'_, Survey> {
-        let rows = self.rows.iter().zip(&self.labels);
-        self.share.survey(|survey| rows.for_each(|(row, labels)| survey.add(row, labels)))
+        let rows = self.rows.iter().zip(&self.labels).zip(self.weights());
+        self.share
+            .survey(|survey| rows.for_each(|((row, set), weight)| survey.add(row, set, weight)))
+    }
+
+    /// One for each row.
+    pub(super) fn weights(&self) -> impl Iterator<Item = f64> {
+        (0..self.rows.len()).map(|row| self.weights.get(row).copied().unwrap_or(1.0))
+    }
+
+    /// Gives rows from memory the checks that a file gets as it is read.
+    pub(super) fn check_unread(&self, labels: &[String]) -> Result<()> {
+        if self.file.is_some() {
+            return Ok(());
+        }
+        // Text in memory is as a quoted cell, where `NA` is Namibia. `nan` is what `str` makes of a hole.
+        let may_be_unknown = |label: &str| is_doubtful(label) || (is_hole(label) && label != "NA");
+        if let Some(label) =
+            labels.iter().find(|l| may_be_unknown(l) && !self.not_missing.contains(l))
+        {
+            let message =
+                format!("the label {} may stand for one that is not known", quoted(label));
+            let help =
+                format!("leave its rows out; if it is a class, pass --not-missing '{label}'");
+            return Err(Error::new(message).with_help(help));
+        }
+        self.check_totals()
     }
 
     /// A table's features mean the same only under the same layout.
@@ -103,9 +168,10 @@ impl Examples {
     }
 
     pub(super) fn error(&self, message: impl Into<String>) -> Error {
-        match &self.file {
-            Some(file) => Error::new(message).in_file(file),
-            None => Error::new(message),
-        }
+        self.placed(Error::new(message))
+    }
+
+    pub(super) fn placed(&self, error: Error) -> Error {
+        self.file.iter().fold(error, Error::in_file)
     }
 }

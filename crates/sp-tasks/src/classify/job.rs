@@ -7,9 +7,8 @@ use sp_learn::{Crf, Learner, Perceptron, Ssvm};
 
 use super::Examples;
 use super::features::{Encoded, Scaling};
-use super::format::Layout;
-use super::labels::Labels;
-use super::model::{Mistakes, Parts, Shape};
+use super::labels::{Labels, respelled};
+use super::model::{Gold, Mistakes, Parts, Shape};
 use crate::training::{Plan, Trained, Training};
 
 const LAMBDAS: [f64; 15] =
@@ -27,9 +26,9 @@ pub(super) fn lambdas(rows: usize) -> Vec<f64> {
 /// Development rows.
 pub(super) struct HeldOut {
     rows: Vec<Encoded>,
-    gold: Vec<Vec<u32>>,
-    /// Further rows, with a label that training lacks. They are wrong whatever the weights.
-    unknown: usize,
+    gold: Vec<Gold<Vec<u32>>>,
+    /// The weight of further rows, with a label that training lacks. They are wrong in any case.
+    unknown: f64,
 }
 
 pub(super) fn held_out(
@@ -41,24 +40,25 @@ pub(super) fn held_out(
 ) -> Result<HeldOut> {
     dev.expect_layout(&train.layout)?;
     dev.warnings.iter().for_each(|warning| progress.warn(warning));
-    if *dev.layout == Layout::Libsvm {
-        scaling.doubt(&dev.rows).inspect(|doubt| progress.warn(&dev.error(doubt).to_string()));
+    let sets = respelled(&dev.labels, labels.names(), train.case).map_err(|e| dev.placed(e))?;
+    let (mut rows, mut gold, mut unknown) = (Vec::new(), Vec::new(), 0.0);
+    for ((row, set), weight) in dev.rows.iter().zip(&sets).zip(dev.weights()) {
+        let Some(answer) = labels.set(set) else {
+            unknown += weight;
+            continue;
+        };
+        rows.push(scaling.encode(row));
+        gold.push(Gold { answer, weight });
     }
-    let (rows, gold): (Vec<_>, Vec<_>) = dev
-        .rows
-        .iter()
-        .zip(&dev.labels)
-        .filter_map(|(row, set)| Some((scaling.encode(row), labels.set(set)?)))
-        .unzip();
     if rows.is_empty() {
         return Err(dev.error("no development row has a label that training has"));
     }
-    if !train.multi_label && gold.iter().any(|set| set.len() != 1) {
+    if !train.multi_label && gold.iter().any(|set| set.answer.len() != 1) {
         let error =
             dev.error("these rows have sets of labels, but the training rows have one each");
         return Err(error.with_help("pass --multi-label"));
     }
-    Ok(HeldOut { unknown: dev.rows.len() - rows.len(), rows, gold })
+    Ok(HeldOut { rows, gold, unknown })
 }
 
 pub(super) struct Job<'a, 't> {
@@ -66,7 +66,7 @@ pub(super) struct Job<'a, 't> {
     pub shape: Shape,
     pub constant: f64,
     pub rows: &'a [Encoded],
-    pub gold: &'a [Vec<u32>],
+    pub gold: &'a [Gold<Vec<u32>>],
     pub lambdas: &'a [f64],
     pub dev: Option<&'a HeldOut>,
 }
@@ -81,24 +81,27 @@ impl<'a> Job<'a, '_> {
     ) -> Result<Trained>
     where
         S: Marginals + Sync,
-        Mistakes: PartLoss<S, Gold = S::Output>,
+        Mistakes: PartLoss<S, Gold = Gold<S::Output>>,
     {
         let features = Parts { structure, shape: self.shape, constant: self.constant };
         let model = Factored::new(features, Mistakes);
-        let pair_up = |rows: &'a [Encoded], gold: &[Vec<u32>]| {
-            Vec::from_iter(rows.iter().zip(gold.iter().map(output)))
+        let pair_up = |rows: &'a [Encoded], gold: &[Gold<Vec<u32>>]| {
+            let gold =
+                gold.iter().map(|set| Gold { answer: output(&set.answer), weight: set.weight });
+            Vec::from_iter(rows.iter().zip(gold))
         };
         let dev = self.dev.map(|dev| pair_up(&dev.rows, &dev.gold));
-        let unknown = self.dev.map_or(0.0, |dev| dev.unknown as f64);
+        let unknown = self.dev.map_or(0.0, |dev| dev.unknown);
         let error = |weights: &[f64], examples: &[&Example<Factored<Parts<'a, S>, Mistakes>>]| {
             let each =
                 examples.par_iter().map_init(Default::default, |(workspace, y), (x, gold)| {
                     model
                         .predict(Weights::new(weights), x, workspace, y)
-                        .map(|_| wrongness(gold, y))
+                        .map(|_| gold.weight * wrongness(&gold.answer, y))
                 });
             let sum: f64 = each.collect::<sp_core::Result<Vec<_>>>()?.iter().sum();
-            Ok((sum + unknown) / (examples.len() as f64 + unknown))
+            let mass: f64 = examples.iter().map(|(_, gold)| gold.weight).sum();
+            Ok((sum + unknown) / (mass + unknown))
         };
         self.training.fit(Plan {
             model: &model,

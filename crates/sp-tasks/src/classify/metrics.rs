@@ -1,9 +1,6 @@
 //! How well predicted labels agree with the right ones.
 
-use sp_core::Progress;
-
 use super::labels::Labels;
-use crate::spelling::warn_of_twins;
 
 /// Counts over the rows added so far. A share of nothing is 1.
 #[derive(Debug, Clone, Default)]
@@ -109,14 +106,6 @@ impl Scores {
             Some((name.clone(), gold as usize, shares))
         };
         self.labels.sorted().names().iter().filter_map(row).collect()
-    }
-
-    /// Warns of mistakes that may be only in the spelling of labels.
-    pub(super) fn doubt(&self, progress: &dyn Progress) {
-        if !self.counts.iter().any(|counts| counts.gold > 0 && counts.predicted > 0) {
-            progress.warn("the two files have no label in common");
-        }
-        warn_of_twins(self.labels.names(), progress);
     }
 
     fn set(&mut self, names: &[impl AsRef<str>]) -> Vec<usize> {

@@ -28,11 +28,11 @@ pub enum Pairs {
 }
 
 impl Pairs {
-    /// The pairs of a forest, or `None` for all pairs. Each set comes with the number of its rows.
+    /// The pairs of a forest, or `None` for all pairs. Each set comes with the weight of its rows.
     pub(super) fn choose(
         self,
         labels: usize,
-        sets: &[(Vec<u32>, u32)],
+        sets: &[(Vec<u32>, f64)],
     ) -> Result<Option<Vec<(u32, u32)>>> {
         Ok(match self {
             Self::All if labels > LabelSet::MAX_ENUMERATED => {
@@ -50,8 +50,8 @@ impl Pairs {
 }
 
 /// Kruskal's algorithm on the pairs that meet, and on those of common labels.
-fn tree(labels: usize, sets: &[(Vec<u32>, u32)]) -> Result<Vec<(u32, u32)>> {
-    let (mut counts, mut together) = (vec![0_u32; labels], HashMap::<_, u32>::default());
+fn tree(labels: usize, sets: &[(Vec<u32>, f64)]) -> Result<Vec<(u32, u32)>> {
+    let (mut counts, mut together) = (vec![0.0_f64; labels], HashMap::<_, f64>::default());
     for (set, rows) in sets {
         for (place, &high) in set.iter().enumerate() {
             counts[high as usize] += rows;
@@ -63,7 +63,7 @@ fn tree(labels: usize, sets: &[(Vec<u32>, u32)]) -> Result<Vec<(u32, u32)>> {
         }
     }
     let mut common = Vec::from_iter(0..labels as u32);
-    common.sort_by_key(|&label| std::cmp::Reverse(counts[label as usize]));
+    common.sort_by(|&a, &b| counts[b as usize].total_cmp(&counts[a as usize]));
     common.truncate(COMMON_LABELS);
     for &low in &common {
         common
@@ -72,16 +72,16 @@ fn tree(labels: usize, sets: &[(Vec<u32>, u32)]) -> Result<Vec<(u32, u32)>> {
             .for_each(|&high| _ = together.entry((low, high)).or_default());
     }
 
-    let rows = sets.iter().map(|set| f64::from(set.1)).sum::<f64>();
+    let rows = sets.iter().map(|set| set.1).sum::<f64>();
     let mut pairs = Vec::from_iter(together.into_iter().map(|(pair, both)| {
-        let [a, b, both] = [counts[pair.0 as usize], counts[pair.1 as usize], both].map(f64::from);
+        let (a, b) = (counts[pair.0 as usize], counts[pair.1 as usize]);
         let cells = [
             (both, a * b),
             (a - both, a * (rows - b)),
             (b - both, (rows - a) * b),
             (rows - a - b + both, (rows - a) * (rows - b)),
         ];
-        let seen = cells.into_iter().filter(|&(count, _)| count > 0.0);
+        let seen = cells.into_iter().filter(|&(count, margins)| count > 0.0 && margins > 0.0);
         (seen.map(|(count, margins)| count * (count * rows / margins).ln()).sum::<f64>(), pair)
     }));
     pairs.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
@@ -96,8 +96,8 @@ mod tests {
     #[test]
     fn the_tree_joins_labels_that_attract_or_repel() {
         // 0 and 2 come together, 1 and 3 never do, and the two groups are independent.
-        let sets = [vec![0, 1, 2], vec![0, 2, 3], vec![1], vec![3]].map(|set| (set, 1));
+        let sets = [vec![0, 1, 2], vec![0, 2, 3], vec![1], vec![3]].map(|set| (set, 1.0));
         assert_eq!(tree(4, &sets).unwrap(), [(0, 2), (1, 3), (0, 1)]);
-        assert!(tree(6000, &[(Vec::from_iter(0..6000), 1)]).is_err());
+        assert!(tree(6000, &[(Vec::from_iter(0..6000), 1.0)]).is_err());
     }
 }

@@ -2,7 +2,7 @@
 
 use sp_core::Progress;
 
-use super::evaluate::read_side_by_side;
+use super::evaluate::{Compared, read_side_by_side};
 use super::labels::key;
 use super::{Classifier, Examples, Scores, Source};
 use crate::review::Worst;
@@ -14,27 +14,30 @@ pub fn review(
     predicted: impl Into<Input>,
     progress: &dyn Progress,
 ) -> Result<(Scores, Review)> {
-    let (scores, gold, predicted) = read_side_by_side(gold.into(), predicted.into(), progress)?;
-    let review = go_through(&scores, &gold, &predicted);
+    let Compared { scores, places, gold, predicted } =
+        read_side_by_side(gold.into(), predicted.into(), progress)?;
+    let review = go_through(&scores, places.into_iter().zip(gold.iter().zip(&predicted)));
     Ok((scores, review))
 }
 
 impl Classifier {
     /// [`score`](Self::score), with a review.
     pub fn review(&self, examples: &Examples) -> Result<(Scores, Review)> {
-        examples.expect_layout(&self.layout)?;
-        let predicted = self.predict_all(&examples.rows)?;
-        let scores = Scores::of(&examples.labels, &predicted);
-        let review = go_through(&scores, &examples.labels, &predicted);
+        let (gold, predicted) = (self.gold_of(examples)?, self.predict_all(&examples.rows)?);
+        let scores = Scores::of(&gold, &predicted);
+        let review = go_through(&scores, gold.iter().zip(&predicted).enumerate());
         Ok((scores, review))
     }
 }
 
 /// Rows with the same mistake are shown together, and the commonest mistakes are the worst.
-fn go_through(scores: &Scores, gold: &[Vec<String>], predicted: &[Vec<impl AsRef<str>>]) -> Review {
+fn go_through<'a, L: AsRef<str> + 'a>(
+    scores: &Scores,
+    rows: impl Iterator<Item = (usize, (&'a Vec<String>, &'a Vec<L>))>,
+) -> Review {
     const SHOWN_ROWS: usize = 12;
     let mut mistakes = std::collections::BTreeMap::<_, Vec<usize>>::new();
-    for (row, (gold, predicted)) in gold.iter().zip(predicted).enumerate() {
+    for (row, (gold, predicted)) in rows {
         let (gold, predicted) = (as_set(gold), as_set(predicted));
         if !gold.iter().map(|label| key(label)).eq(predicted.iter().map(|label| key(label))) {
             mistakes.entry([gold, predicted]).or_default().push(row + 1);

@@ -39,6 +39,28 @@ impl Row {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (u32, f64)> {
         self.indices.iter().copied().zip(self.values.iter().copied())
     }
+
+    pub(super) fn value(&self, index: u32) -> f64 {
+        self.indices.binary_search(&index).map_or(0.0, |place| self.values[place])
+    }
+
+    pub(super) fn remove(&mut self, index: u32) {
+        if let Ok(place) = self.indices.binary_search(&index) {
+            self.indices.remove(place);
+            self.values.remove(place);
+        }
+    }
+
+    /// Adds `shift` to every index.
+    pub(super) fn shift(&mut self, shift: i32) -> Result<()> {
+        for index in &mut self.indices {
+            *index = index.checked_add_signed(shift).ok_or_else(|| {
+                Error::new(format!("there is no feature {index} {shift:+}"))
+                    .with_help("check the value of --shift-indices")
+            })?;
+        }
+        Ok(())
+    }
 }
 
 pub(super) fn check_value(value: f64, owner: impl FnOnce() -> String) -> Result<f64> {

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use sp_io::table::Case;
 use sp_io::{ModelFile, Result};
 
 use super::Classifier;
@@ -21,6 +22,8 @@ struct Header {
     has_probabilities: bool,
     dense_features: usize,
     constant: f64,
+    #[serde(default)]
+    indices: Option<[u32; 2]>,
     /// `None` for LIBSVM.
     table: Option<StoredTable>,
     /// `None` for one of K.
@@ -43,33 +46,45 @@ struct StoredTable {
     /// What the numbers showed.
     has_commas: bool,
     label_separator: Option<char>,
+    #[serde(default)]
+    not_missing: Vec<String>,
+    #[serde(default)]
+    merges_case: Option<bool>,
+    #[serde(default)]
+    lacks_points: bool,
+    #[serde(default)]
+    knows_holes: bool,
 }
 
 impl StoredTable {
-    fn new(&Columns { ref dialect, has_commas, .. }: &Columns) -> Self {
-        let Dialect {
-            separator,
-            no_header,
-            missing,
-            decimal_comma,
-            label_separator,
-            skip_lines: _,
-        } = dialect.clone();
-        Self { separator, no_header, missing, decimal_comma, has_commas, label_separator }
+    fn new(&Columns { ref dialect, has_commas, lacks_points, knows_holes, .. }: &Columns) -> Self {
+        Self {
+            separator: dialect.separator,
+            no_header: dialect.no_header,
+            missing: dialect.missing.clone(),
+            decimal_comma: dialect.decimal_comma,
+            has_commas,
+            label_separator: dialect.label_separator,
+            not_missing: dialect.not_missing.clone(),
+            merges_case: dialect.case.map(|case| case == Case::Merge),
+            lacks_points,
+            knows_holes,
+        }
     }
 
     fn with(self, columns: Vec<Column>) -> Columns {
-        let Self { separator, no_header, missing, decimal_comma, has_commas, label_separator } =
-            self;
+        let Self { has_commas, lacks_points, knows_holes, .. } = self;
         let dialect = Dialect {
-            separator,
-            no_header,
+            separator: self.separator,
+            no_header: self.no_header,
             skip_lines: 0,
-            missing,
-            decimal_comma,
-            label_separator,
+            missing: self.missing,
+            not_missing: self.not_missing,
+            case: self.merges_case.map(|merges| if merges { Case::Merge } else { Case::Keep }),
+            decimal_comma: self.decimal_comma,
+            label_separator: self.label_separator,
         };
-        Columns { columns, dialect, has_commas }
+        Columns { columns, dialect, has_commas, lacks_points, knows_holes }
     }
 }
 
@@ -101,6 +116,7 @@ impl Classifier {
             has_probabilities: self.has_probabilities,
             dense_features: self.scaling.dense,
             constant: self.scaling.constant,
+            indices: self.indices,
             table: table.map(StoredTable::new),
             sets: self.sets.as_ref().map(|&Sets { all_pairs, may_be_empty, .. }| StoredSets {
                 all_pairs,
@@ -146,6 +162,7 @@ impl Classifier {
         let classifier = Self {
             layout: Arc::new(layout),
             scaling: Scaling::new(features, header.dense_features, header.constant),
+            indices: header.indices,
             labels,
             sets: sets.transpose().map_err(|_| misfit())?,
             weights: file.get("weights")?,

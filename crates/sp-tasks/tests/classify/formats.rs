@@ -38,11 +38,11 @@ fn a_table_becomes_numbers_and_categories() {
     ];
     let clean = contents(Examples::classes(rows).unwrap());
     for source in [
-        text("size,kind,Class\n1.5,red,yes\n,NA,no\n2.5,,no\n"),
-        text("Survey\n\nok;size;kind\nyes;1,5;red\nno;;NA\nno;2,5;\n").label("ok"),
-        text("1.5\tred\tyes\n?\tNA\tno\n2.5\t?\tno\n").no_header().missing("?"),
-        text("Export 12:30\nsize,kind,label\n150%,red,yes\n,NA,no\n250 %,,no\n"),
-        text("id,size,kind,label\n7,1.5,red,yes\n8,,NA,no\n9,2.5,,no\n").ignore("ID"),
+        text("size,kind,Class\n1.5,red,yes\n,\"NA\",no\n2.5,,no\n"),
+        text("Survey\n\nok;size;kind\nyes;1,5;red\nno;;\"NA\"\nno;2,5;\n").label("ok"),
+        text("1.5\tred\tyes\n?\t\"NA\"\tno\n2.5\t?\tno\n").no_header().missing("?"),
+        text("Export 12:30\nsize,kind,label\n150%,red,yes\n,\"NA\",no\n250 %,,no\n"),
+        text("id,size,kind,label\n7,1.5,red,yes\n8,,\"NA\",no\n9,2.5,,no\n").ignore("ID"),
     ] {
         assert_eq!(read(source), clean);
     }
@@ -100,14 +100,24 @@ fn faults_name_their_place_and_remedy() {
         text("1 1:1").label("class"),
         text("x,label\n1,a\ninf,b"),
         text("x,y,label\n1,2,a\n1,b\n1,2,a"),
-        text("x,label\n1,a\n2,"),
+        text("x,label\n1,a\n2,#REF!"),
         text("x,label\n1,a\n2,b\u{1b}[2J"),
         text("x,label\n1,a").label("kind"),
         text("x,a,b\n1,1,red").label("a").label("b"),
         text("5.1,3.5,setosa\n4.9,3.0,setosa"),
         text("3.5,5.1,setosa\n4.9,3.0,setosa"),
         text("0.5,0.7,1\n4.9,3.0,0"),
-        text("x y label\n1 2 a"),
+        text("x:y:label\n1:2:a"),
+        text("x,label\n1,a\n?,b"),
+        text("x,label\n$1,a\n2 €,b"),
+        text("x,label\n1,a|b\n2,a"),
+        text("x,label\n1,['a']\n5,['b']"),
+        text("x,label\nred,a\nRed,b"),
+        text("x,y,label\nmean,sum,first\n1,2,a\n2,3,b\n4,1,a"),
+        text(&format!("x,label\n{}", String::from_iter((0..30).map(|k| format!("{k} kg,a\n"))))),
+        text(&format!("kind,x\n{}", String::from_iter((0..30).map(|k| format!("a,{k}.5\n"))))),
+        text("1 1:1\n 2:1"),
+        text("+1 1:1\n-1 2:1\n0 1:1"),
         text(&stray),
     ];
     assert_snapshot!(
@@ -117,30 +127,46 @@ fn faults_name_their_place_and_remedy() {
 
 #[test]
 fn guesses_are_reported() {
-    let rows = String::from_iter(
-        (0..30).map(|k| format!("{k},p{k},{},,{}\n", ["1", "2", "?"][k % 3], ["a", "a|b"][k % 2])),
-    );
-    let prices =
-        String::from_iter((0..30).map(|k| format!("${},{}\n", k % 15, ["a", "NA"][k % 2])));
-    let sources = [
-        text(&format!("id,name,doors,note,tags\n{rows}")),
-        text("1 1:1\n 2:1"),
-        text(&format!("price,label\n{prices}")),
-        text("x,label\n1\u{2003}234,['a']\n5,['b']"),
-    ];
-    assert_snapshot!(
-        sources.map(|source| read_examples(source).unwrap().warnings().join("\n")).join("\n")
-    );
+    let rows = String::from_iter((0..30).map(|k| {
+        let (doors, label) = (["2", "4", "more"][k % 3], ["a", "b", "NA"][k / 2 % 3]);
+        format!("{k},{k},p{k},{doors},,2020-01-{},({}),{label}\n", k % 19 + 1, k % 7)
+    }));
+    let source = text(&format!("n,Unnamed: 0,name,doors,note,day,loss,tags\n{rows}"));
+    assert_snapshot!(read_examples(source).unwrap().warnings().join("\n"));
 }
 
 #[test]
-fn a_row_of_totals_gets_a_warning() {
+fn a_last_row_of_totals_or_of_means_is_refused() {
     let ending_in = |last: &str| {
         let table = format!("x,label\n{}{last}\n", "0.5,0\n1.5,1\n".repeat(10));
-        read_examples(text(&table)).unwrap().warnings().concat()
+        read_examples(text(&table)).map(|examples| examples.rows().len()).map_err(|e| e.to_string())
     };
-    assert_eq!(ending_in("20,1"), "");
-    assert!(ending_in("20,10").starts_with("only line 22 has the label `10`"));
+    assert_eq!(["21,1", "20,"].map(ending_in), [Ok(21), Ok(20)]);
+    assert!(ending_in("20,10").unwrap_err().starts_with("rows:22: this row holds the totals"));
+    assert!(ending_in("1,Mean").unwrap_err().starts_with("rows:22: only this last row"));
+}
+
+#[test]
+fn labels_that_are_not_known_leave_their_rows_out() {
+    let labels = |source| read(source).1.concat();
+    let table = "x,label\n1,a\n2,NA\n3,?\n4,\n5,\"NA\"\n6,-\n";
+    assert_eq!(labels(text(table).missing("-")), ["a", "NA"]);
+    assert_eq!(labels(text(table).not_missing("?")), ["a", "?", "NA", "-"]);
+    let libsvm = "1 1:1\n? 1:1\nnan 1:1\n0 1:1\n-1 1:1";
+    assert_eq!(labels(text(libsvm).missing("0")), ["1", "-1"]);
+    assert_eq!(labels(text(libsvm).not_missing("0")), ["1", "0", "-1"]);
+    assert_eq!(labels(text("a 1:1\n 1:1\nb 1:1").missing("")), ["a", "b"]);
+    let flags = text("x,a,b\n1,1,\n2,NA,1\n3,0,0").label("a").label("b");
+    assert_eq!(read(flags).1, [vec!["a"], vec![]]);
+}
+
+#[test]
+fn a_line_of_one_space_is_a_row_only_among_sets() {
+    assert_eq!(
+        read(text("a 1:1\n \na,b 1:1\n \n\n")).1,
+        [vec!["a"], vec![], vec!["a", "b"], vec![]]
+    );
+    assert_eq!(read(text("a 1:1\n \nb 1:1\n \n")).1, [["a"], ["b"]]);
 }
 
 #[test]

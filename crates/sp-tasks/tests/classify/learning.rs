@@ -1,8 +1,12 @@
+use std::collections::HashMap;
+
 use sp_tasks::classify::{Classifier, Decoding, Examples, Pairs, Row, demo, read_examples};
+use sp_tasks::sp_core::Silent;
 use sp_tasks::sp_io::ModelFile;
+use sp_tasks::sp_io::table::Case;
 use sp_tasks::sp_learn::{Crf, Learner, Perceptron, Ssvm};
 
-use crate::{text, warnings};
+use crate::text;
 
 fn crf() -> Crf {
     Crf::new().lambda(0.003)
@@ -103,29 +107,122 @@ fn rows_read_with_other_columns_are_refused() {
 }
 
 #[test]
-fn indices_that_count_from_another_number_get_a_warning() {
+fn indices_that_count_from_another_number_are_refused() {
+    let file = |row: &dyn Fn(usize) -> String| text(&String::from_iter((0..40).map(row)));
     let dense = |first: usize| {
-        let row = |k: usize| format!("{} {first}:{} {}:{}\n", k % 2, k + 1, first + 1, k % 2 + 1);
-        text(&String::from_iter((0..20).map(row)))
+        file(&|k| format!("{} {first}:{} {}:{}\n", k % 2, k + 1, first + 1, k % 2 + 1))
     };
-    let sparse = |first: usize| {
-        text(&String::from_iter((0..20).map(|k| format!("{} {}:1\n", k % 2, first + k % 10))))
+    let sparse = |first: usize, features: usize| {
+        file(&|k| format!("{} {}:1\n", k % 2, first + k % features))
     };
-    for (train, test, stranger) in [
-        (dense(1), dense(1), None),
-        (dense(1), dense(0), Some(0)),
-        (dense(0), dense(1), Some(2)),
-        (sparse(1), sparse(0), Some(0)),
-        (sparse(1), sparse(5), None),
+    let unlabelled = |first: usize| file(&|k| format!("{}:1\n", first + k % 10));
+    for (train, test, shift) in [
+        (dense(1), dense(1), 0),
+        (dense(1), dense(0), 1),
+        (dense(0), dense(1), -1),
+        (sparse(1, 10), unlabelled(0), 1),
+        (sparse(1, 10), unlabelled(1), 0),
+        // Only the labels show it.
+        (sparse(1, 10), sparse(2, 6), 1),
+        (sparse(1, 10), sparse(5, 10), 0),
     ] {
-        let classifier = Classifier::builder().fit(&read_examples(train).unwrap(), crf()).unwrap();
-        let found =
-            warnings(|to| classifier.predict_stream(test, Decoding::default(), to, |_| Ok(())));
-        match stranger {
-            Some(index) => assert!(found.contains(&format!("have feature {index},")), "{found}"),
-            None => assert_eq!(found, ""),
+        let train = read_examples(train).unwrap();
+        let classifier = Classifier::builder().fit(&train, crf()).unwrap();
+        let predict =
+            |test| classifier.predict_stream(test, Decoding::default(), &Silent, |_| Ok(()));
+        if shift == 0 {
+            predict(test).unwrap();
+            continue;
+        }
+        let error = predict(test.clone()).unwrap_err();
+        assert!(error.help().unwrap().contains(&format!("--shift-indices {shift};")), "{error}");
+        predict(test.clone().shift_indices(0)).unwrap();
+        let examples = classifier.read_examples(test.clone()).unwrap();
+        if !examples.rows().is_empty() {
+            assert!(classifier.score(&examples).is_err());
+            assert!(Classifier::builder().dev(&examples).fit(&train, crf()).is_err());
+            let moved = classifier.read_examples(test.shift_indices(shift)).unwrap();
+            assert_eq!(classifier.score(&moved).unwrap().accuracy(), 1.0);
         }
     }
+}
+
+#[test]
+fn a_weight_counts_as_so_many_copies_of_its_row() {
+    let example = |k: usize| {
+        let row = Row::dense([(k * k % 7) as f64, (k % 5 / 4) as f64, (k + 3) as f64]).unwrap();
+        (row, (0..3).filter(move |label| (k + k / 4) >> label & 1 == 1))
+    };
+    let weighted = Examples::label_sets((0..24).map(example)).unwrap();
+    let weighted = weighted.weighted((0..24).map(|k| f64::from(k % 4))).unwrap();
+    let copies = (0..24).flat_map(|k| std::iter::repeat_n(k, k % 4));
+    let repeated = Examples::label_sets(copies.map(example)).unwrap();
+    let builder = Classifier::builder().pairs(Pairs::Tree);
+    let fits: [&dyn Fn(&Examples) -> _; 2] =
+        [&|rows| builder.fit(rows, crf()), &|rows| builder.fit_naive_bayes(rows, &Silent)];
+    for fit in fits {
+        let [a, b] = [&weighted, &repeated].map(|rows| fit(rows).unwrap().named_weights());
+        assert!(
+            a.iter().zip(&b).all(|(a, b)| a.0 == b.0 && (a.1 - b.1).abs() < 1e-4),
+            "{a:?} {b:?}"
+        );
+    }
+    for weights in [[1.0, -1.0], [0.0, 0.0], [1.0, f64::NAN]] {
+        assert!(Examples::label_sets((0..2).map(example)).unwrap().weighted(weights).is_err());
+    }
+}
+
+#[test]
+fn a_margin_is_the_lead_of_the_best_set_with_the_label() {
+    let examples = read_examples(demo::gear(80, 0)).unwrap();
+    let classifier = Classifier::builder().fit(&examples, crf()).unwrap();
+    let (labels, linear) = (classifier.labels(), classifier.coefficients());
+    let weights = HashMap::<_, _>::from_iter(classifier.named_weights());
+    for row in examples.rows() {
+        let values = HashMap::<_, _>::from_iter(row.iter());
+        let own = |label: usize| {
+            let terms = linear.indices.iter().zip(&linear.slopes[label]);
+            let terms = terms.map(|(index, slope)| slope * values.get(index).unwrap_or(&0.0));
+            linear.intercepts[label] + terms.sum::<f64>()
+        };
+        let score = |bits: usize| -> f64 {
+            let set = || (0..labels.len()).filter(move |label| bits >> label & 1 == 1);
+            let pair =
+                |a: usize, b: usize| 4.0 * weights[&format!("{} with {}", labels[a], labels[b])];
+            set()
+                .map(|b| own(b) + set().take_while(|&a| a < b).map(|a| pair(a, b)).sum::<f64>())
+                .sum()
+        };
+        for (label, margin) in classifier.margins(row).unwrap().into_iter().enumerate() {
+            let sets =
+                |bit| (0..1_usize << labels.len()).filter(move |bits| bits >> label & 1 == bit);
+            let best = |bit| sets(bit).map(score).fold(f64::MIN, f64::max);
+            assert!((margin - (best(1) - best(0))).abs() < 1e-4);
+        }
+    }
+}
+
+#[test]
+fn rows_from_memory_get_the_checks_of_a_file() {
+    let examples = |labels: [&str; 6], last: f64| {
+        let rows = [1.0, 2.0, 3.0, 4.0, 5.0, last].map(|x| Row::dense([x]).unwrap());
+        Examples::classes(rows.into_iter().zip(labels)).unwrap()
+    };
+    let labels = |rows: Examples| {
+        Classifier::builder().fit(&rows, crf()).map(|classifier| classifier.labels().join(" "))
+    };
+    let twins = examples(["no", "no", "Yes", "yes", "yes", "yes"], 6.0);
+    assert!(labels(twins.clone()).unwrap_err().help().unwrap().contains("--case"));
+    assert_eq!(labels(twins.clone().case(Case::Merge)).unwrap(), "no yes");
+    assert_eq!(labels(twins.case(Case::Keep)).unwrap(), "Yes no yes");
+    let unknown = examples(["a", "a", "?", "b", "b", "b"], 6.0);
+    assert!(labels(unknown.clone()).unwrap_err().help().unwrap().contains("--not-missing"));
+    assert_eq!(labels(unknown.not_missing("?")).unwrap(), "? a b");
+    let totals = examples(["a", "a", "b", "b", "b", "b"], 15.0);
+    assert_eq!(
+        labels(totals).unwrap_err().message(),
+        "the last row holds the totals of the others"
+    );
 }
 
 #[test]

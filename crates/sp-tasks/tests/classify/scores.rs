@@ -1,6 +1,7 @@
 use sp_tasks::Input;
 use sp_tasks::classify::{Scores, Source, evaluate};
 use sp_tasks::sp_core::Silent;
+use sp_tasks::sp_io::table::Case;
 
 use crate::{text, warnings};
 
@@ -68,7 +69,48 @@ fn one_guess_a_row_is_scored_against_sets() {
 }
 
 #[test]
-fn labels_that_look_alike_get_a_warning() {
-    let found = warnings(|to| evaluate(text("Yes\nno\n"), Input::text("predicted", "yes\nno"), to));
-    assert_eq!(found, "`Yes` and `yes` look alike, but are two labels");
+fn labels_that_look_alike_are_refused_until_the_user_says_which() {
+    let accuracy = |gold| score(gold, "yes\nno").map(|scores| scores.accuracy());
+    let gold = text("Yes\nno.\n");
+    assert!(accuracy(gold.clone()).unwrap_err().help().unwrap().contains("--case merge"));
+    assert_eq!(accuracy(gold.clone().case(Case::Merge)).unwrap(), 1.0);
+    assert_eq!(accuracy(gold.case(Case::Keep).same_labels()).unwrap(), 0.0);
+    assert_eq!(score(text("a\nA\nA"), "a\nA\na").unwrap().recall(), 2.0 / 3.0);
+}
+
+#[test]
+fn classes_that_are_named_otherwise_are_refused() {
+    for (gold, predicted, cause) in [
+        ("1\n2\n3\n3\n", "0\n1\n2\n1\n", "1 below"),
+        ("-1\n1\n1\n-1\n", "0\n1\n1\n0\n", "`-1` is never predicted"),
+        ("a\nb\nc\nd\n", "w\nx\ny\nz\n", "no label in common"),
+    ] {
+        let (gold, predicted) = (text(&gold.repeat(3)), predicted.repeat(3));
+        let error = score(gold.clone(), &predicted).unwrap_err();
+        assert!(error.message().contains(cause), "{error}");
+        assert!(score(gold.same_labels(), &predicted).unwrap().accuracy() <= 0.5);
+    }
+    // A class that the test rows lack, and one that training lacked.
+    let predicted = "0\n1\n2\n1\n1\n2\n".repeat(5);
+    assert_eq!(score(text(&"1\n1\n2\n3\n1\n1\n".repeat(5)), &predicted).unwrap().accuracy(), 0.5);
+}
+
+#[test]
+fn label_columns_that_are_renamed_or_overlooked_are_refused() {
+    let message = |gold, predicted| score(gold, predicted).unwrap_err().message().to_owned();
+    let table = text("x,sea,sky,sun\n5,1,0,1\n6,0,1,0\n");
+    assert!(message(table.clone(), "sea\nsky").contains("`sun` may be one"));
+    assert!(message(table.label("sea").label("sun"), "sea\nsky").contains("`sky` is predicted"));
+    assert!(message(text("y,x\n0,1\n1,0\n1,1\n"), "0\n1\n1").contains("not clear"));
+}
+
+#[test]
+fn rows_whose_labels_are_not_known_are_not_scored() {
+    for gold in ["x,label\n1,a\n2,NA\n,\n4,b\n", "a 1:1\n? 1:1\nNA 1:1\nb 1:1", "a\n?\nNA\nb"] {
+        let predicted = "a\na\nb\na";
+        assert_eq!(score(text(gold), predicted).unwrap().accuracy(), 0.5);
+        let notes = warnings(|to| evaluate(text(gold), Input::text("predicted", predicted), to));
+        assert!(notes.contains("2 of 4 rows"), "{notes}");
+    }
+    assert_eq!(score(text("x,label\n1,NA\n2,a"), "NA\nNA").unwrap().accuracy(), 0.5);
 }

@@ -11,10 +11,7 @@ use crate::classify::survey::Survey;
 /// meaning for any number of features, and puts good values near 0.01.
 const LENGTH: f64 = 4.0;
 /// A feature is dense if more than one row in so many has it.
-const DENSE_ONE_IN: usize = 4;
-/// How many rows of a later file are compared with training's, and how many tell what is usual.
-const SAMPLE_ROWS: usize = 256;
-const TELLING_ROWS: usize = 20;
+pub(in crate::classify) const DENSE_ONE_IN: usize = 4;
 
 /// The model sees `(value − centre) × factor`.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -40,6 +37,8 @@ pub(in crate::classify) struct Scaling {
 #[derive(Debug, Clone, Copy)]
 pub(in crate::classify) struct Moments {
     count: usize,
+    /// The sum of their weights.
+    mass: f64,
     mean: f64,
     squares: f64,
     low: f64,
@@ -48,24 +47,22 @@ pub(in crate::classify) struct Moments {
 
 impl Moments {
     pub(crate) const NONE: Self =
-        Self { count: 0, mean: 0.0, squares: 0.0, low: f64::MAX, high: f64::MIN };
+        Self { count: 0, mass: 0.0, mean: 0.0, squares: 0.0, low: f64::MAX, high: f64::MIN };
 
-    /// Adds `times` copies of `value`.
-    pub(crate) fn add(&mut self, value: f64, times: usize) {
-        if times > 0 {
-            self.count += times;
-            let step = (value - self.mean) * times as f64;
-            self.mean += step / self.count as f64;
-            self.squares += step * (value - self.mean);
-            (self.low, self.high) = (self.low.min(value), self.high.max(value));
-        }
+    pub(crate) fn add(&mut self, value: f64, weight: f64) {
+        self.count += 1;
+        self.mass += weight;
+        let step = (value - self.mean) * weight;
+        self.mean += step / self.mass;
+        self.squares += step * (value - self.mean);
+        (self.low, self.high) = (self.low.min(value), self.high.max(value));
     }
 }
 
 impl Scaling {
     /// Features that never vary are left out, unless the rows are to stay as they are.
-    pub(crate) fn fit(Survey { rows, moments, .. }: &Survey, rescale: bool) -> Self {
-        let is_dense = |moments: &Moments| moments.count * DENSE_ONE_IN > *rows;
+    pub(crate) fn fit(Survey { rows, mass, moments, .. }: &Survey, rescale: bool) -> Self {
+        let is_dense = |moments: &Moments| moments.mass * DENSE_ONE_IN as f64 > *mass;
         let mut moments = Vec::from_iter(moments.clone());
         moments.sort_unstable_by_key(|(index, moments)| (!is_dense(moments), *index));
 
@@ -74,8 +71,10 @@ impl Scaling {
             let centred = is_dense(&moments);
             let mut feature = Feature { index, centre: 0.0, factor: 1.0 };
             if rescale {
-                moments.add(0.0, rows - moments.count);
-                let variance = moments.squares / *rows as f64;
+                if moments.count < *rows {
+                    moments.add(0.0, (mass - moments.mass).max(0.0));
+                }
+                let variance = moments.squares / mass;
                 // By the deviation alone a rare feature would be huge, and by the range alone one
                 // outlier would flatten the rest.
                 let spread = (variance.sqrt() * (moments.high - moments.low)).sqrt();
@@ -108,28 +107,6 @@ impl Scaling {
     /// Where a row's feature stands in `features`, if training saw it vary.
     pub(crate) fn place(&self, index: u32) -> Option<usize> {
         self.places.get(&index).map(|&place| place as usize)
-    }
-
-    /// A warning if the rows seem to number their features otherwise than training's did, as where
-    /// one file counts from 0 and the other from 1.
-    pub(crate) fn doubt<'a>(&self, rows: impl IntoIterator<Item = &'a Row>) -> Option<String> {
-        let rows = Vec::from_iter(rows.into_iter().take(SAMPLE_ROWS));
-        let mut counts = HashMap::<u32, usize>::default();
-        for (index, _) in rows.iter().flat_map(|row| row.iter()) {
-            *counts.entry(index).or_default() += 1;
-        }
-        let lacks_usual = rows.len() >= TELLING_ROWS
-            && self.features[..self.dense].iter().any(|usual| !counts.contains_key(&usual.index));
-        // A feature that all rows have may be a constant, which training dropped.
-        let is_telling = |index: u32, count: usize| {
-            (index == 0 && count < rows.len()) || (lacks_usual && count * DENSE_ONE_IN > rows.len())
-        };
-        let strangers = counts.iter().filter(|&(&index, _)| self.place(index).is_none());
-        let (index, _) = strangers.filter(|&(&index, &count)| is_telling(index, count)).min()?;
-        Some(format!(
-            "these rows have feature {index}, which training lacked; check that both files count \
-             their indices alike, from 0 or from 1"
-        ))
     }
 
     pub(crate) fn encode(&self, row: &Row) -> Encoded {

@@ -1,17 +1,22 @@
 //! Finds the training table's columns in another table, and turns its cells into features.
 
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use foldhash::HashMap;
-use sp_io::table::{Numbers, Record, Table};
+use sp_io::table::{Numbers, Record, Table, check_doubtful};
 use sp_io::{Error, Result, counted, quoted};
 
+use super::cells::FEW_CATEGORIES;
 use super::{Column, Columns, Dialect, Kind, Targets};
 use crate::classify::row::check_value;
 use crate::classify::{Row, labels};
 use crate::spelling::folded as fold;
 
+/// In fewer rows, most categories may be new by chance.
+const TELLING_ROWS: usize = 20;
+
 pub(in crate::classify) struct Binding {
+    dialect: Dialect,
     features: Vec<Feature>,
     pub(super) targets: Option<Targets>,
     pub numbers: Numbers,
@@ -26,7 +31,7 @@ struct Feature {
 
 enum Reading {
     Number { mean: f64 },
-    Category { exact: HashMap<String, u32>, folded: HashMap<String, u32>, unseen: OnceLock<()> },
+    Category { exact: HashMap<String, u32>, folded: HashMap<String, u32>, unseen: AtomicUsize },
 }
 
 impl Binding {
@@ -38,11 +43,11 @@ impl Binding {
 
     pub(crate) fn new(
         trained: &Columns,
-        table: &Table,
+        table: &mut Table,
         dialect: &Dialect,
         labelled: bool,
     ) -> Result<Self> {
-        let places = if dialect.no_header {
+        let places = if dialect.no_header && !table.is_declared() {
             by_position(trained, table, labelled)?
         } else {
             by_name(trained, table, labelled)?
@@ -52,24 +57,32 @@ impl Binding {
             let reading = match kind {
                 Kind::Number { mean } => Reading::Number { mean: *mean },
                 Kind::Category(names) => {
+                    if !trained.knows_holes {
+                        table.keep_states(place, names);
+                    }
                     let by = |spell: fn(&str) -> String| {
                         names.iter().map(|n| spell(n)).zip(0..).collect()
                     };
                     let (exact, folded) = (by(str::to_owned), by(fold));
-                    Reading::Category { exact, folded, unseen: OnceLock::new() }
+                    Reading::Category { exact, folded, unseen: AtomicUsize::new(0) }
                 }
                 Kind::Label | Kind::Ignored => {
-                    targets.extend((*kind == Kind::Label).then(|| (place, name.clone())));
+                    targets.extend((labelled && *kind == Kind::Label).then_some(place));
                     continue;
                 }
             };
             features.push(Feature { name: name.clone(), place, first, reading });
             first += kind.features() as u32;
         }
-        let targets =
-            Targets { columns: targets, separator: dialect.label_separator, multi_label: false };
+        let targets = Targets::new(table, targets, dialect);
         let numbers = dialect.numbers().expect_commas(trained.has_commas);
-        Ok(Self { features, targets: labelled.then_some(targets), numbers })
+        let numbers = numbers.doubt_points(trained.lacks_points && table.has_semicolons());
+        Ok(Self {
+            dialect: dialect.clone(),
+            features,
+            targets: labelled.then_some(targets),
+            numbers,
+        })
     }
 
     pub(crate) fn learn_numbers(&mut self, record: &Record) {
@@ -81,7 +94,9 @@ impl Binding {
         let mut pairs = Vec::with_capacity(self.features.len());
         for Feature { name, place, first, reading } in &self.features {
             match (reading, record.cell(*place)) {
-                (Reading::Number { mean }, "") => pairs.extend([(*first, *mean), (first + 1, 1.0)]),
+                (Reading::Number { mean }, cell) if self.dialect.lacks_number(cell) => {
+                    pairs.extend([(*first, *mean), (first + 1, 1.0)]);
+                }
                 (Reading::Number { .. }, cell) => {
                     pairs.push((*first, number(&self.numbers, name, cell)?));
                 }
@@ -90,7 +105,7 @@ impl Binding {
                     match exact.get(&*cell).or_else(|| folded.get(&fold(&cell))) {
                         Some(state) => pairs.push((first + state, 1.0)),
                         None if cell.is_empty() => {}
-                        None => _ = unseen.set(()),
+                        None => _ = unseen.fetch_add(1, Relaxed),
                     }
                 }
             }
@@ -98,17 +113,41 @@ impl Binding {
         Row::sparse(pairs)
     }
 
-    pub(crate) fn warnings(&self) -> impl Iterator<Item = String> {
+    /// Each column with new categories, how many training had, and in how many rows they are new.
+    fn strangers(&self) -> impl Iterator<Item = (&str, usize, usize)> {
         self.features.iter().filter_map(|Feature { name, reading, .. }| {
-            let Reading::Category { unseen, .. } = reading else { return None };
-            let name = unseen.get().map(|()| quoted(name))?;
-            Some(format!("{name} has categories that training never saw, which count for nothing"))
+            let Reading::Category { exact, unseen, .. } = reading else { return None };
+            Some((name.as_str(), exact.len(), unseen.load(Relaxed))).filter(|found| found.2 > 0)
+        })
+    }
+
+    /// Refuses a column of few categories that seems to be coded otherwise, after so many rows.
+    pub(crate) fn check_coding(&self, rows: usize) -> Result<()> {
+        let is_recoded = |&(_, known, new): &(&str, usize, usize)| {
+            known <= FEW_CATEGORIES && rows >= TELLING_ROWS && 2 * new > rows
+        };
+        let Some((name, _, new)) = self.strangers().find(is_recoded) else { return Ok(()) };
+        let message = format!(
+            "in {new} of {rows} rows, {} has a category that training never saw",
+            quoted(name)
+        );
+        Err(Error::new(message)
+            .with_help("write them as training did; if they are new, name them with --missing"))
+    }
+
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = String> {
+        self.strangers().map(|(name, _, new)| {
+            let (name, rows) = (quoted(name), counted(new, "row"));
+            format!(
+                "in {rows}, {name} has a category that training never saw, which counts for nothing"
+            )
         })
     }
 }
 
 pub(super) fn number(numbers: &Numbers, column: &str, cell: &str) -> Result<f64> {
     let Some(value) = numbers.parse(cell)? else {
+        check_doubtful(cell, column)?;
         let message = format!("{} holds numbers, but here it is {}", quoted(column), quoted(cell));
         return Err(Error::new(message).with_help(if Numbers::is_number(cell) {
             "this number has the other decimal mark; name it with --decimal"

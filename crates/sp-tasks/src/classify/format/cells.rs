@@ -3,16 +3,15 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use sp_io::table::{Numbers, Record};
-use sp_io::{Result, quoted};
+use sp_io::table::{Numbers, Record, is_doubtful, unify};
+use sp_io::{Error, Result, quoted};
 
-use super::Kind;
 use super::binding::number;
+use super::{Dialect, Kind};
 use crate::classify::labels;
-use crate::spelling::twins;
 
 /// With more different numbers than this, text among them is a fault, and no further category.
-const MAX_NUMBERED_CATEGORIES: usize = 12;
+pub(super) const FEW_CATEGORIES: usize = 12;
 /// With fewer rows, a column whose cells all differ need not be one of names.
 const MIN_ROWS_FOR_NAMES: usize = 20;
 
@@ -22,72 +21,129 @@ pub(super) struct Cells<'a> {
     pub file: &'a Path,
     pub records: &'a [Record],
     pub numbers: &'a Numbers,
+    pub dialect: &'a Dialect,
 }
 
+/// A column's kind, and a note of what was assumed.
+type Judged = (Kind, Option<String>);
+
 impl Cells<'_> {
-    /// The column's kind, and the rest of a warning that begins with its name.
-    pub(super) fn kind(&self, categorical: bool) -> Result<(Kind, Option<String>)> {
-        let records = self.records;
-        let cells = || records.iter().map(|record| record.cell(self.place));
-        let filled = || cells().filter(|cell| !cell.is_empty());
-        if filled().next().is_none() {
-            return Ok((Kind::Ignored, Some("is empty, and is left out".into())));
-        }
-        let text = filled().find(|cell| !Numbers::is_number(cell));
-        if !categorical && text.is_none() {
-            return self.numeric();
-        }
-        let states = Vec::from_iter(
-            BTreeSet::from_iter(cells().map(labels::key)).into_iter().map(String::from),
-        );
-        let (numeric, texts): (Vec<_>, Vec<_>) =
-            states.iter().filter(|s| !s.is_empty()).partition(|state| Numbers::is_number(state));
-        let opens_with_digit =
-            |text: &str| text.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_numeric);
-        let measured = texts.iter().filter(|text| opens_with_digit(text)).count();
-        let many_rows = records.len() >= MIN_ROWS_FOR_NAMES;
-        let warning = if categorical {
-            None
-        } else if numeric.len() > texts.len().max(MAX_NUMBERED_CATEGORIES) {
-            return self.numeric();
-        } else if numeric.len() >= texts.len() {
-            let text = quoted(text.unwrap_or_default());
-            Some(format!(
-                "is taken as categories, since it holds {text} among its numbers; see --missing and --categorical"
-            ))
-        } else if many_rows && states.len() == records.len() {
-            return Ok((
-                Kind::Ignored,
-                Some("has other text in every row, and is left out".into()),
-            ));
-        } else if 2 * measured > texts.len() && measured > MAX_NUMBERED_CATEGORIES {
-            let (count, text) = (states.len(), quoted(text.unwrap_or_default()));
-            Some(format!(
-                "is taken as {count} categories, such as {text}; if they are amounts or dates, write \
-                 plain numbers, or else pass --categorical"
-            ))
-        } else if many_rows && 2 * states.len() > records.len() {
-            Some(format!("is taken as {} categories; --ignore leaves it out", states.len()))
-        } else {
-            twins(&states).map(|[a, b]| {
-                format!("has both {} and {}, as two categories", quoted(a), quoted(b))
-            })
-        };
-        Ok((Kind::Category(states), warning))
+    fn cells(&self) -> impl Iterator<Item = &str> {
+        self.records.iter().map(|record| record.cell(self.place))
     }
 
-    fn numeric(&self) -> Result<(Kind, Option<String>)> {
-        let Self { records, numbers, .. } = *self;
-        let (mut sum, mut count, mut counts_rows) = (0.0, 0.0, records.len() >= MIN_ROWS_FOR_NAMES);
-        let mut previous = None;
-        for record in records.iter().filter(|record| !record.cell(self.place).is_empty()) {
-            let value = number(numbers, self.name, record.cell(self.place))
-                .map_err(|error| error.at(self.file, record.line()))?;
-            counts_rows &= previous.replace(value).is_none_or(|last| value == last + 1.0);
-            (sum, count) = (sum + value, count + 1.0);
-        }
-        let warning = "counts the rows, but is taken as a feature; --ignore leaves it out";
-        let counts_rows = counts_rows && count == records.len() as f64;
-        Ok((Kind::Number { mean: sum / count }, counts_rows.then(|| warning.into())))
+    pub(super) fn is_empty(&self) -> bool {
+        self.cells().all(str::is_empty)
     }
+
+    pub(super) fn note(&self, text: &str) -> Option<String> {
+        Some(format!("{} {text}", quoted(self.name)))
+    }
+
+    pub(super) fn kind(&self) -> Result<Judged> {
+        // Among numbers these can be no categories, so `numeric` takes them as holes or refuses them.
+        let is_token = |cell: &str| {
+            (self.dialect.lacks_number(cell) || is_doubtful(cell)) && !self.dialect.is_text(cell)
+        };
+        let values = || self.cells().filter(|cell| !is_token(cell));
+        let Some(text) = values().find(|cell| !Numbers::is_number(cell)) else {
+            return if values().next().is_some() { self.numeric() } else { self.categorical() };
+        };
+        let (states, text) = (self.states(), quoted(text));
+        let (numeric, texts): (Vec<_>, Vec<_>) =
+            states.iter().filter(|s| !s.is_empty()).partition(|state| Numbers::is_number(state));
+        let measures = Vec::from_iter(texts.iter().filter(|text| has_unit(text)));
+        let many_rows = self.records.len() >= MIN_ROWS_FOR_NAMES;
+        let is_free_text = many_rows && 2 * states.len() > self.records.len();
+        let note = if numeric.len() > texts.len().max(FEW_CATEGORIES) {
+            return self.numeric();
+        } else if 2 * measures.len() > texts.len() && measures.len() > FEW_CATEGORIES {
+            let (name, example) = (quoted(self.name), quoted(measures[0]));
+            let error = Error::new(format!("{name} holds numbers with a unit, such as {example}"));
+            return Err(error.in_file(self.file).with_help(
+                "write plain numbers; if they are categories, pass --categorical, or leave the \
+                 column out with --ignore",
+            ));
+        } else if numeric.len() >= texts.len() {
+            self.note(&format!(
+                "is taken as categories, since it holds {text} among its numbers; see --missing and --categorical"
+            ))
+        } else if many_rows && states.len() == self.records.len() {
+            return Ok((Kind::Ignored, self.note("has other text in every row, and is left out")));
+        } else if is_free_text
+            || texts.iter().filter(|text| opens_with_digit(text)).count() > FEW_CATEGORIES
+        {
+            let count = states.len();
+            self.note(&format!(
+                "is taken as {count} categories, such as {text}; --ignore leaves it out"
+            ))
+        } else {
+            None
+        };
+        // Among so many, a few that look alike change nothing.
+        if is_free_text && self.dialect.case.is_none() {
+            return Ok((Kind::Category(states), note));
+        }
+        Ok((self.categories(states)?, note))
+    }
+
+    pub(super) fn categorical(&self) -> Result<Judged> {
+        Ok((self.categories(self.states())?, None))
+    }
+
+    fn states(&self) -> Vec<String> {
+        BTreeSet::from_iter(self.cells().map(labels::key)).into_iter().map(String::from).collect()
+    }
+
+    fn categories(&self, states: Vec<String>) -> Result<Kind> {
+        let whose = format!("categories of {}", quoted(self.name));
+        let firsts = unify(&states, self.dialect.case, &whose).map_err(|e| e.in_file(self.file))?;
+        let kept = states.into_iter().enumerate().filter(|(place, _)| firsts[*place] == *place);
+        Ok(Kind::Category(kept.map(|(_, state)| state).collect()))
+    }
+
+    pub(super) fn numeric(&self) -> Result<Judged> {
+        let (mut sum, mut count, mut currency, mut bracketed) = (0.0, 0.0_f64, None, None);
+        for record in self.records {
+            let (cell, place) =
+                (record.cell(self.place), |e: Error| e.at(self.file, record.line()));
+            if self.dialect.lacks_number(cell) {
+                continue;
+            }
+            let value = number(self.numbers, self.name, cell).map_err(place)?;
+            (sum, count) = (sum + value, count + 1.0);
+            if cell.ends_with(|c: char| c.is_ascii_digit()) && opens_plainly(cell) {
+                continue;
+            }
+            bracketed = bracketed.or((value < 0.0 && cell.contains('(')).then_some((cell, value)));
+            if let Some(found) = Numbers::currency(cell)
+                && *currency.get_or_insert(found) != found
+            {
+                let [name, first, found] =
+                    [self.name, currency.unwrap_or(found), found].map(quoted);
+                let error = Error::new(format!("{name} holds amounts in both {first} and {found}"));
+                return Err(place(error).with_help("write them in one currency"));
+            }
+        }
+        let note = bracketed.and_then(|(cell, value)| {
+            self.note(&format!(
+                "holds {}, which is read as {value}; see --categorical",
+                quoted(cell)
+            ))
+        });
+        Ok((Kind::Number { mean: sum / count.max(1.0) }, note))
+    }
+}
+
+fn opens_plainly(cell: &str) -> bool {
+    cell.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit())
+}
+
+fn opens_with_digit(text: &str) -> bool {
+    text.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_numeric)
+}
+
+/// One number with something around it, as `12 kg` or `<5`, and no date or range.
+fn has_unit(text: &str) -> bool {
+    opens_with_digit(text) && Numbers::is_number(text.trim_matches(|c: char| !c.is_ascii_digit()))
 }

@@ -8,6 +8,10 @@ pub(in crate::classify) struct Columns {
     pub dialect: Dialect,
     /// Its numbers showed decimal commas, so `1.234` in a later table is in doubt.
     pub has_commas: bool,
+    /// They showed no decimal point, so `1.234` among a later table's semicolons is in doubt too.
+    pub lacks_points: bool,
+    /// A bare `NA` was a hole, and a quoted one text. In older models the two are alike.
+    pub knows_holes: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -4,40 +4,52 @@ use std::borrow::Cow;
 
 use foldhash::HashSet;
 use sp_core::Progress;
-use sp_io::table::{Record, Splitter, Table, from_text};
+use sp_io::table::{Record, Splitter, Table, from_text, is_doubtful, is_hole};
 use sp_io::{Error, Lookahead, Result, quoted};
 
-use super::targets::{flag, is_conventional, listed};
-use super::{Source, Targets, libsvm};
+use super::label_columns::fitting_columns;
+use super::misfits::check_rows;
+use super::targets::{is_conventional, listed};
+use super::{Dialect, Source, Targets, libsvm, open_table};
 use crate::classify::labels::key;
+use crate::spelling::folded;
 
 /// The labels of each row.
 pub(in crate::classify) type Sets = Vec<Vec<String>>;
+/// The same, where they are known.
+type Golds = Vec<Option<Vec<String>>>;
 
 /// Reads a LIBSVM file, a table, or lines like the predictions.
 pub(in crate::classify) fn read_gold(
     source: &Source,
     predicted: &Sets,
     progress: &dyn Progress,
-) -> Result<Sets> {
+) -> Result<Golds> {
     let mut lines = Lookahead::from(source.input.lines()?);
     let refuse = |message: String, help: String| {
         Err(Error::new(message).in_file(source.input.name()).with_help(help))
     };
+    // What a model predicts is a class to it, whatever it looks like.
+    let mut dialect = source.dialect.clone();
+    let is_token = |label: &Cow<str>| is_hole(label) || is_doubtful(label) || label == "0";
+    dialect.not_missing.extend(keys(predicted).into_iter().filter(is_token).map(String::from));
     if libsvm::is_libsvm(&mut lines, source)? {
-        return read_libsvm(lines);
+        return read_libsvm(lines, &dialect, predicted);
     }
     if source.format.is_none() && !source.has_table_options() && is_lists(&mut lines, predicted)? {
-        let gold = read_lists(lines)?;
+        let mut gold = read_lists(lines)?;
         if is_rows_of_features(&gold, predicted) {
             return refuse(
                 "this looks like a table without a header".into(),
                 "pass --no-header".into(),
             );
         }
-        return Ok(gold);
+        // An empty line is an empty set, or just a blank at the end of the file.
+        while gold.len() > predicted.len() && gold.pop_if(|set| set.is_empty()).is_some() {}
+        let known = |set| libsvm::known(set, &dialect).map_err(|e| e.in_file(source.input.name()));
+        return gold.into_iter().map(known).collect();
     }
-    let gold = read_table(lines, source, predicted, progress)?;
+    let gold = read_table(lines, source, &dialect, predicted, progress)?;
     if let Some((label, separator)) = joined(&gold, predicted) {
         let message = format!("{} would count as one label, but is made of several", quoted(label));
         return refuse(message, format!("pass --label-separator '{separator}'"));
@@ -45,7 +57,7 @@ pub(in crate::classify) fn read_gold(
     Ok(gold)
 }
 
-fn keys(sets: &Sets) -> HashSet<Cow<'_, str>> {
+pub(super) fn keys(sets: &Sets) -> HashSet<Cow<'_, str>> {
     sets.iter().flatten().map(|label| key(label)).collect()
 }
 
@@ -72,13 +84,14 @@ pub(in crate::classify) fn is_rows_of_features(sets: &Sets, other: &Sets) -> boo
 }
 
 /// A label that is several predicted ones with a character between them, where rows have sets.
-fn joined<'a>(gold: &'a Sets, predicted: &Sets) -> Option<(&'a str, char)> {
-    if predicted.iter().all(|set| set.len() <= 1) || gold.iter().any(|set| set.len() > 1) {
+fn joined<'a>(gold: &'a Golds, predicted: &Sets) -> Option<(&'a str, char)> {
+    if predicted.iter().all(|set| set.len() <= 1) || gold.iter().flatten().any(|set| set.len() > 1)
+    {
         return None;
     }
     let known = keys(predicted);
     let is_known = |label: &str| known.contains(&key(label));
-    gold.iter().flatten().filter(|label| !is_known(label)).find_map(|label| {
+    gold.iter().flatten().flatten().filter(|label| !is_known(label)).find_map(|label| {
         let cuts =
             |&separator: &char| label.contains(separator) && listed(label, separator).all(is_known);
         Some((label.as_str(), ",;|+/ ".chars().find(cuts)?))
@@ -116,11 +129,21 @@ fn is_lists(lines: &mut Lookahead, predicted: &Sets) -> Result<bool> {
     Ok(first.is_none_or(|line| is_one_cell(&line) || line.split(',').any(is_label)))
 }
 
-fn read_libsvm(mut lines: Lookahead) -> Result<Sets> {
-    let mut sets = Vec::new();
+fn read_libsvm(mut lines: Lookahead, dialect: &Dialect, predicted: &Sets) -> Result<Golds> {
+    let (mut sets, mut blanks) = (Vec::new(), Vec::new());
     while let Some(line) = lines.next_line()? {
-        let labels = libsvm::row_of(&line).map(libsvm::labels_of).transpose();
-        sets.extend(labels.map_err(|error| error.at(line.file, line.number))?);
+        let Some(row) = libsvm::row_of(&line) else { continue };
+        sets.push(libsvm::labels_of(row, dialect).map_err(|e| e.at(line.file, line.number))?);
+        blanks.push(row.is_empty());
+    }
+    let is_single = |set: &Vec<String>| set.len() == 1;
+    if sets.len() != predicted.len() && predicted.iter().all(|set| set.len() <= 1) {
+        let mut blanks = blanks.into_iter();
+        sets.retain(|_| blanks.next() == Some(false));
+    }
+    if predicted.iter().all(is_single) && sets.iter().flatten().all(is_single) {
+        let classes = sets.iter().flatten().flatten().map(|label| key(label).into_owned());
+        libsvm::check_zero(&classes.collect(), dialect).map_err(|e| e.in_file(lines.name()))?;
     }
     Ok(sets)
 }
@@ -128,19 +151,24 @@ fn read_libsvm(mut lines: Lookahead) -> Result<Sets> {
 fn read_table(
     lines: Lookahead,
     source: &Source,
+    dialect: &Dialect,
     predicted: &Sets,
     progress: &dyn Progress,
-) -> Result<Sets> {
-    let mut table = source.dialect.table().open(lines)?;
-    let records = table.rows()?;
+) -> Result<Golds> {
+    let mut table = open_table(dialect.table().expect(&source.labels), lines)?;
+    let mut records = table.rows()?;
+    // Another program's predictions may have no line for a row of empty cells.
+    if records.len() > predicted.len() {
+        records.retain(|record| !record.is_empty());
+    }
     if records.is_empty() {
         return Ok(Vec::new());
     }
-    let separator = source.dialect.label_separator;
+    table.notes().iter().for_each(|note| progress.warn(note));
     let mut places: Vec<_> =
         source.labels.iter().map(|name| table.column(name)).collect::<Result<_>>()?;
     if places.is_empty() {
-        places = fitting_columns(&table, &records, predicted, separator)?;
+        places = fitting_columns(&table, &records, predicted, dialect.label_separator)?;
         let names = Vec::from_iter(places.iter().map(|&place| &table.columns()[place]));
         if !names.iter().all(|name| is_conventional(name)) {
             let names = Vec::from_iter(names.iter().map(|name| quoted(name))).join(", ");
@@ -148,47 +176,27 @@ fn read_table(
                 .warn(&format!("the labels are taken from {names}; --label names their columns"));
         }
     }
-    let mut targets = Targets::new(&table, places, separator);
+    let mut targets = Targets::new(&table, places, dialect);
     targets.multi_label |= predicted.iter().take(records.len()).any(|set| set.len() != 1);
+    if targets.columns.len() > 1 {
+        check_flags(&table, &targets, predicted)?;
+    }
     let read =
         |record: &Record| targets.read(record).map_err(|e| e.at(table.name(), record.line()));
-    records.iter().map(read).collect()
+    let gold: Golds = records.iter().map(read).collect::<Result<_>>()?;
+    let columns = Vec::from_iter(0..table.columns().len());
+    check_rows(&table, &records, &columns, &dialect.numbers(), |row| gold[row].is_none())?;
+    Ok(gold)
 }
 
-/// The yes-or-no columns that the predictions name, or the column whose cells are most like them.
-fn fitting_columns(
-    table: &Table,
-    records: &[Record],
-    predicted: &Sets,
-    separator: Option<char>,
-) -> Result<Vec<usize>> {
-    let labels = keys(predicted);
-    let (names, places) = (table.columns(), 0..table.columns().len());
-    let cells = |place: usize| records.iter().map(move |record| record.cell(place));
-    let is_flag = |&place: &usize| {
-        labels.contains(&key(&names[place])) && cells(place).all(|c| flag(c).is_some())
+/// Refuses a predicted label that has no yes-or-no column among those that are read.
+fn check_flags(table: &Table, targets: &Targets, predicted: &Sets) -> Result<()> {
+    let names = HashSet::from_iter(targets.columns.iter().map(|(_, name)| folded(name)));
+    let Some(label) = predicted.iter().flatten().find(|label| !names.contains(&folded(label)))
+    else {
+        return Ok(());
     };
-    let likeness = Vec::from_iter(places.clone().map(|place| {
-        let seen: HashSet<_> = match separator {
-            Some(separator) => {
-                cells(place).flat_map(|cell| listed(cell, separator)).map(key).collect()
-            }
-            None => cells(place).filter(|cell| !cell.is_empty()).map(key).collect(),
-        };
-        seen.intersection(&labels).count() as f64 / seen.union(&labels).count().max(1) as f64
-    }));
-    let best = likeness.iter().copied().fold(0.0, f64::max);
-    let flags = Vec::from_iter(places.clone().filter(is_flag));
-    let named = Vec::from_iter(places.clone().filter(|&place| is_conventional(&names[place])));
-    let alike = Vec::from_iter(places.filter(|&place| likeness[place] == best));
-    match (&named[..], &alike[..]) {
-        (&[place], _) if likeness[place] > 0.0 => Ok(named),
-        _ if flags.len() > 1 && flags.len() == labels.len() && best < 1.0 => Ok(flags),
-        (_, [_]) if best > 0.0 || names.len() == 1 => Ok(alike),
-        (_, &[.., last]) if best > 0.0 && last + 1 == names.len() => Ok(vec![last]),
-        ([_], _) if best == 0.0 => Ok(named),
-        _ => Err(Error::new("it is not clear which columns hold the labels")
-            .in_file(table.name())
-            .with_help("name them with --label")),
-    }
+    let message = format!("{} is predicted, but is none of the label columns", quoted(label));
+    let help = "give --label for each column of training, under the name that it had there";
+    Err(Error::new(message).in_file(table.name()).with_help(help))
 }

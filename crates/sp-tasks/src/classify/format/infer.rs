@@ -4,27 +4,28 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use sp_io::table::{Numbers, Record, Table};
+use sp_io::table::{Numbers, Record, Table, is_unnamed};
 use sp_io::{Lookahead, Result, quoted};
 
 use super::binding::Binding;
 use super::cells::Cells;
+use super::misfits::{check_classes, check_last_class, check_lists, check_rows, value};
 use super::targets::is_conventional;
-use super::{Column, Columns, Dialect, Kind, Layout, Source, Targets};
+use super::{Column, Columns, Dialect, Kind, Layout, Source, Targets, open_table, unlabelled};
 use crate::classify::Examples;
+use crate::classify::no_data::row_numbers;
 
 /// So many numbers seldom rise all along a row of data.
 const MIN_SERIES: usize = 8;
-/// In fewer rows, a label may well occur only once.
-const TELLING_ROWS: usize = 20;
 
 pub(super) fn read_table(
     lines: Lookahead,
     source: &Source,
     mut examples: Examples,
 ) -> Result<Examples> {
-    let mut table = source.dialect.table().open(lines)?;
-    let records = table.rows()?;
+    let mut table = open_table(source.dialect.table(), lines)?;
+    let mut records = table.rows()?;
+    records.retain(|record| !record.is_empty());
     if records.is_empty() {
         return Ok(examples);
     }
@@ -32,112 +33,130 @@ pub(super) fn read_table(
         let help = "name its separator with --separator; if it is LIBSVM, pass --format libsvm";
         return Err(examples.error("this table has only one column").with_help(help));
     }
-    let places =
-        |names: &[String]| -> Result<Vec<_>> { names.iter().map(|n| table.column(n)).collect() };
-    let (mut labels, ignored) = (places(&source.labels)?, places(&source.ignored)?);
-    let categorical = places(&source.categorical)?;
-    if labels.is_empty() {
-        labels.push(default_label(&table, &mut examples.warnings));
-    }
-    let mut numbers = source.dialect.numbers();
+    examples.warnings = table.notes();
+    let roles = Roles::new(&table, source, &mut examples.warnings)?;
+    let mut numbers = source.dialect.numbers().doubt_points(table.has_semicolons());
     // A list of labels such as `1,4` says nothing of the decimal mark.
-    let is_named =
-        |place: &usize| [&labels, &ignored, &categorical].iter().any(|all| all.contains(place));
-    let others = Vec::from_iter((0..table.columns().len()).filter(|place| !is_named(place)));
+    let others = Vec::from_iter((0..table.columns().len()).filter(|&p| roles.may_be_numeric(p)));
     for record in &records {
         others.iter().for_each(|&place| numbers.learn(record.cell(place)));
     }
-    if !source.dialect.no_header && header_is_data(&table, &records) {
+    if !source.dialect.no_header && !table.is_declared() && header_is_data(&table, &records) {
         let error = examples.error("the first row looks like data, not like the names of columns");
         return Err(error.with_help("pass --no-header; if it is a header, rename its columns"));
     }
 
-    let kinds = (0..table.columns().len()).into_par_iter();
-    let (names, file) = (table.columns(), table.name());
-    let column = |place: usize| Cells {
-        name: &names[place],
-        place,
-        file,
-        records: &records,
-        numbers: &numbers,
+    let mut targets = Targets::new(&table, roles.labels.clone(), &source.dialect);
+    targets.multi_label |= source.multi_label;
+    let file = source.input.name();
+    let read = |record: &Record| targets.read(record).map_err(|e| e.at(file, record.line()));
+    let labels: Vec<_> = records.par_iter().map(read).collect();
+    let used = Vec::from_iter((0..table.columns().len()).filter(|p| !roles.ignored.contains(p)));
+    let is_unknown = |row: usize| matches!(labels[row], Ok(None));
+    check_rows(&table, &records, &used, &numbers, is_unknown)?;
+    let labels = labels.into_iter().collect::<Result<Vec<_>>>()?;
+    // All rows are counted, labelled or not.
+    let numbering = Vec::from_iter((0..table.columns().len()).map(|place| {
+        let may_number_rows = others.len() > 1 && others.binary_search(&place).is_ok();
+        let value = |row: usize| value(&numbers, records[row].cell(place));
+        may_number_rows.then(|| row_numbers(&table.columns()[place], records.len(), value))?
+    }));
+    let rows = records.len();
+    let known = records.into_iter().zip(labels).filter_map(|(record, set)| Some((record, set?)));
+    let (records, labels): (Vec<_>, Vec<_>) = known.unzip();
+    examples.warnings.extend(unlabelled(file, rows - records.len(), rows));
+    if !targets.multi_label {
+        check_last_class(&labels).map_err(|e| e.at(file, records[records.len() - 1].line()))?;
+        if source.labels.is_empty() && !is_conventional(&targets.columns[0].1) {
+            check_classes(&labels, &targets.columns[0].1).map_err(|error| error.in_file(file))?;
+        }
+        if !roles.categorical.contains(&roles.labels[0]) {
+            check_lists(&labels, &targets.columns[0].1).map_err(|error| error.in_file(file))?;
+        }
+    }
+
+    let (names, records, dialect) = (table.columns(), &records[..], &source.dialect);
+    let declared = Vec::from_iter((0..names.len()).map(|place| table.declared(place).is_some()));
+    let kind = |(place, numbering): (usize, Option<String>)| {
+        let cells = Cells { name: &names[place], place, file, records, numbers: &numbers, dialect };
+        match place {
+            _ if roles.labels.contains(&place) => Ok((Kind::Label, None)),
+            _ if roles.ignored.contains(&place) || records.is_empty() => Ok((Kind::Ignored, None)),
+            _ if cells.is_empty() => Ok((Kind::Ignored, cells.note("is empty, and is left out"))),
+            _ if roles.numeric.contains(&place) => cells.numeric(),
+            _ if roles.categorical.contains(&place) || declared[place] => cells.categorical(),
+            _ if numbering.is_some() => Ok((Kind::Ignored, numbering)),
+            _ => cells.kind(),
+        }
     };
-    let kinds: Vec<_> = kinds
-        .map(|place| match place {
-            _ if labels.contains(&place) => Ok((Kind::Label, None)),
-            _ if ignored.contains(&place) => Ok((Kind::Ignored, None)),
-            _ => column(place).kind(categorical.contains(&place)),
-        })
-        .collect();
+    let kinds: Vec<_> = numbering.into_par_iter().enumerate().map(kind).collect();
     let mut columns = Vec::new();
     for (name, found) in names.iter().zip(kinds) {
-        let (kind, warning) = found?;
-        examples.warnings.extend(warning.map(|text| format!("{} {text}", quoted(name))));
+        let (kind, note) = found?;
+        examples.warnings.extend(note);
         columns.push(Column { name: name.clone(), kind });
     }
-    let dialect = Dialect { skip_lines: 0, ..source.dialect.clone() };
-    let trained = Columns { columns, dialect, has_commas: numbers.has_commas() };
+    let trained = Columns {
+        columns,
+        dialect: Dialect { skip_lines: 0, ..dialect.clone() },
+        has_commas: numbers.has_commas(),
+        lacks_points: !numbers.has_points() && !has_fractions(records, &others),
+        knows_holes: true,
+    };
 
-    let mut binding = Binding::new(&trained, &table, &source.dialect, false)?;
+    let mut binding = Binding::new(&trained, &mut table, dialect, false)?;
     binding.numbers = numbers;
-    let mut targets = Targets::new(&table, labels, source.dialect.label_separator);
-    targets.multi_label |= source.multi_label;
-    let read = |record: &Record| Ok((binding.row(record)?, targets.read(record)?));
-    let rows: Vec<Result<_>> = records.par_iter().map(read).collect();
-    let labels = rows.iter().flatten().map(|(_, labels)| labels);
-    let footer = doubtful_last_row(&records, labels).filter(|_| !targets.multi_label);
-    examples.warnings.extend(footer);
-    for (record, found) in records.iter().zip(rows) {
-        let (row, labels) = found.map_err(|error| error.at(file, record.line()))?;
-        examples.push(row, labels);
+    let rows: Vec<_> = records.par_iter().map(|record| binding.row(record)).collect();
+    for ((record, row), labels) in records.iter().zip(rows).zip(labels) {
+        examples.push(row.map_err(|error| error.at(file, record.line()))?, labels);
     }
     examples.multi_label = targets.multi_label;
-    examples.warnings.extend(doubtful_class(&examples.labels).filter(|_| !targets.multi_label));
     examples.layout = Arc::new(Layout::Table(trained));
     Ok(examples)
 }
 
-fn default_label(table: &Table, warnings: &mut Vec<String>) -> usize {
-    let named =
-        Vec::from_iter((0..).zip(table.columns()).filter(|(_, name)| is_conventional(name)));
-    if let [(place, _)] = named[..] {
+/// The places of the columns that the user named.
+struct Roles {
+    labels: Vec<usize>,
+    ignored: Vec<usize>,
+    categorical: Vec<usize>,
+    numeric: Vec<usize>,
+}
+
+impl Roles {
+    fn new(table: &Table, source: &Source, notes: &mut Vec<String>) -> Result<Self> {
+        let places = |names: &[String]| -> Result<Vec<_>> {
+            names.iter().map(|name| table.column(name)).collect()
+        };
+        let mut labels = places(&source.labels)?;
+        if labels.is_empty() {
+            labels.push(default_label(table, notes));
+        }
+        let (ignored, categorical) = (places(&source.ignored)?, places(&source.categorical)?);
+        Ok(Self { labels, ignored, categorical, numeric: places(&source.numeric)? })
+    }
+
+    fn may_be_numeric(&self, place: usize) -> bool {
+        ![&self.labels, &self.ignored, &self.categorical].iter().any(|all| all.contains(&place))
+    }
+}
+
+fn default_label(table: &Table, notes: &mut Vec<String>) -> usize {
+    let names = table.columns();
+    let named = Vec::from_iter((0..names.len()).filter(|&place| is_conventional(&names[place])));
+    if let [place] = named[..] {
         return place;
     }
-    let last = table.columns().len() - 1;
-    let name = quoted(&table.columns()[last]);
-    warnings
-        .push(format!("the labels are taken from the last column, {name}; --label names another"));
+    let last = names.iter().rposition(|name| !is_unnamed(name)).unwrap_or(names.len() - 1);
+    let name = quoted(&names[last]);
+    notes.push(format!("the labels are taken from the last column, {name}; --label names another"));
     last
 }
 
-/// A row of totals passes for an example, and its large numbers spoil the scaling.
-fn doubtful_last_row<'a>(
-    records: &[Record],
-    mut labels: impl DoubleEndedIterator<Item = &'a Vec<String>>,
-) -> Option<String> {
-    let (line, last) = (records.last()?.line(), labels.next_back()?);
-    (records.len() >= TELLING_ROWS && labels.all(|other| other != last)).then(|| {
-        let label = quoted(&last.concat());
-        format!("only line {line} has the label {label}; if it holds totals or a note, remove it")
-    })
-}
-
-/// Warns of a class that is a list of labels, or that stands for a missing one.
-fn doubtful_class(labels: &[Vec<String>]) -> Option<String> {
-    let classes = BTreeSet::from_iter(labels.iter().flatten().map(String::as_str));
-    classes.iter().find_map(|class| {
-        let has_class = |&separator: &char| {
-            class.contains(separator)
-                && class.split(separator).any(|piece| classes.contains(piece.trim()))
-        };
-        let remedy = if ["?", "NA", "N/A", "#N/A", "NaN", "nan", "NULL"].contains(class) {
-            "if it means a label that is not known, remove its rows".to_owned()
-        } else {
-            let separator =
-                ",;|".chars().find(has_class).or(class.starts_with("['").then_some(','))?;
-            format!("for several, pass --label-separator '{separator}'")
-        };
-        Some(format!("{} is taken as one class; {remedy}", quoted(class)))
-    })
+/// Whether a number has a point, be it one that a later table could not tell from grouped digits.
+fn has_fractions(records: &[Record], places: &[usize]) -> bool {
+    let cells = records.iter().flat_map(|record| places.iter().map(|&place| record.cell(place)));
+    cells.filter(|cell| cell.contains('.')).any(|cell| cell.parse::<f64>().is_ok())
 }
 
 /// Whether most of the names would pass for cells of their columns, and none clearly would not.

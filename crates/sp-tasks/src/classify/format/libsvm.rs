@@ -1,8 +1,9 @@
 //! LIBSVM's lines: `LABEL,LABEL INDEX:VALUE … # comment`.
 
+use foldhash::HashSet;
 use sp_io::{Error, Line, Lookahead, Result, quoted};
 
-use super::{Format, Source};
+use super::{Dialect, Format, Source};
 use crate::classify::{Row, labels};
 
 const SAMPLE_LINES: usize = 200;
@@ -11,10 +12,11 @@ const VOTES: usize = 8;
 pub(super) const FORM: &str =
     "write a row as `LABEL INDEX:VALUE INDEX:VALUE …`, and several labels as `1,3`";
 
-/// A line without its comment and padding, if it is a row.
+/// A line without its comment and padding, if it is a row. scikit-learn writes one that has neither
+/// labels nor features as a single space, which is a row only where rows have sets.
 pub(super) fn row_of<'a>(line: &Line<'a>) -> Option<&'a str> {
-    Some(content(line.text))
-        .filter(|text| !(text.is_empty() || (line.number == 1 && is_sizes(text))))
+    let is_row = |text: &&str| !(text.is_empty() || (line.number == 1 && is_sizes(text)));
+    Some(content(line.text)).filter(is_row).or((line.text == " ").then_some(""))
 }
 
 /// Files of extreme classification begin with their numbers of rows, features and labels.
@@ -64,6 +66,10 @@ pub(super) fn is_libsvm(lines: &mut Lookahead, source: &Source) -> Result<bool> 
         let help = "leave out the options for tables; if it is a table, pass --format csv";
         return Err(error.in_file(lines.name()).with_help(help));
     }
+    if !found && source.shift.is_some() {
+        let error = Error::new("this is a table, which has no indices").in_file(lines.name());
+        return Err(error.with_help("leave out --shift-indices"));
+    }
     Ok(found)
 }
 
@@ -74,8 +80,30 @@ fn halves(content: &str) -> (&str, &str) {
     (labels.trim_end(), &content[labels.len()..])
 }
 
-pub(super) fn labels_of(row: &str) -> Result<Vec<String>> {
-    read_labels(halves(row).0)
+pub(super) fn labels_of(row: &str, dialect: &Dialect) -> Result<Option<Vec<String>>> {
+    known(read_labels(halves(row).0)?, dialect)
+}
+
+/// `None` if one of the labels stands for an unknown one.
+pub(super) fn known(labels: Vec<String>, dialect: &Dialect) -> Result<Option<Vec<String>>> {
+    for label in &labels {
+        if dialect.is_unknown(label)? {
+            return Ok(None);
+        }
+    }
+    Ok((!labels.is_empty() || !dialect.missing.iter().any(String::is_empty)).then_some(labels))
+}
+
+/// Refuses the classes -1, 0 and 1: to SVMlight, 0 is a label that is not known.
+pub(super) fn check_zero(classes: &HashSet<String>, dialect: &Dialect) -> Result<()> {
+    if classes.len() != 3
+        || dialect.is_text("0")
+        || !["-1", "0", "1"].iter().all(|&class| classes.contains(class))
+    {
+        return Ok(());
+    }
+    Err(Error::new("beside 1 and -1, the label 0 may stand for one that is not known")
+        .with_help("if it does, as for SVMlight, pass --missing 0; if not, pass --not-missing 0"))
 }
 
 fn read_labels(text: &str) -> Result<Vec<String>> {

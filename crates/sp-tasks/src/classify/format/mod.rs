@@ -5,22 +5,28 @@ mod cells;
 mod columns;
 mod gold;
 mod infer;
+mod label_columns;
 mod libsvm;
+mod misfits;
 mod reader;
 mod source;
 mod targets;
 
+use std::path::Path;
 use std::sync::Arc;
 
-use sp_io::{Lookahead, Result};
+use foldhash::HashSet;
+use sp_io::table::{Table, TableOptions};
+use sp_io::{Error, Lookahead, Result};
 
 pub(super) use self::columns::{Column, Columns, Kind};
 pub(super) use self::gold::{Sets, is_rows_of_features, read_gold, read_lists};
-pub(super) use self::reader::Reader;
+pub(super) use self::reader::{Parsed, Reader};
 pub(super) use self::source::Dialect;
 pub use self::source::{Format, Source};
 use self::targets::Targets;
-use super::Examples;
+use super::labels::key;
+use super::{Examples, Row};
 
 /// How the lines of a file become rows.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -34,6 +40,7 @@ pub(super) enum Layout {
 pub(super) fn read(source: &Source, layout: Option<&Arc<Layout>>) -> Result<Examples> {
     let mut lines = Lookahead::from(source.input.lines()?);
     let mut examples = Examples::of_file(lines.name().to_owned(), source.shard);
+    (examples.case, examples.is_numbering_known) = (source.dialect.case, source.shift.is_some());
     let mut reader = match layout {
         Some(layout) => Reader::open(lines, source, layout, true)?,
         None if libsvm::is_libsvm(&mut lines, source)? => {
@@ -42,21 +49,64 @@ pub(super) fn read(source: &Source, layout: Option<&Arc<Layout>>) -> Result<Exam
         None => return infer::read_table(lines, source, examples),
     };
     examples.layout = layout.cloned().unwrap_or_default();
-    let mut unlabelled = None;
+    examples.multi_label = source.multi_label;
+    if let Layout::Table(trained) = &*examples.layout {
+        examples.case = examples.case.or(trained.dialect.case);
+    }
+    let (mut rows, mut unknown, mut classes) = (0, 0, HashSet::default());
+    // Rows without a label, which wait until it is known whether rows have sets.
+    let mut waiting = Vec::<(Option<u64>, Row)>::new();
     while let Some(batch) = reader.next_batch() {
         for parsed in batch {
-            let parsed = parsed?;
-            unlabelled = unlabelled.or(parsed.labels.is_empty().then_some(parsed.line));
-            examples.multi_label |= parsed.labels.len() > 1;
-            examples.push(parsed.row, parsed.labels);
+            let Parsed { line, row, labels, is_blank, .. } = parsed?;
+            rows += usize::from(!is_blank);
+            let Some(labels) = labels else {
+                unknown += usize::from(!is_blank);
+                continue;
+            };
+            examples.multi_label |= labels.len() > 1;
+            if examples.multi_label {
+                waiting.drain(..).for_each(|(_, row)| examples.push(row, Vec::new()));
+            } else if labels.is_empty() {
+                waiting.push(((!is_blank).then_some(line), row));
+                continue;
+            } else if classes.len() <= 3 {
+                classes.insert(key(&labels[0]).into_owned());
+            }
+            examples.push(row, labels);
+        }
+    }
+    let file = source.input.name();
+    let unlabelled_lines = Vec::from_iter(waiting.iter().filter_map(|(line, _)| *line));
+    if layout.is_none() && !examples.multi_label {
+        libsvm::check_zero(&classes, &source.dialect).map_err(|error| error.in_file(file))?;
+        if let Some(&line) = unlabelled_lines.first().filter(|_| !classes.is_empty()) {
+            return Err(Error::new("this row has no label").at(file, line).with_help(
+                "if rows have sets of labels, pass --multi-label; if its label is not known, pass \
+                 --missing ''",
+            ));
         }
     }
     examples.warnings = reader.into_warnings();
-    examples.multi_label |= source.multi_label;
-    if let Some(line) = unlabelled.filter(|_| !examples.multi_label) {
-        examples.multi_label = true;
-        let warning = format!("line {line} has no label, so rows are taken to have sets of labels");
-        examples.warnings.extend(layout.is_none().then_some(warning));
-    }
+    examples.warnings.extend(unlabelled(file, unknown + unlabelled_lines.len(), rows));
     Ok(examples)
+}
+
+/// The note for rows whose labels are not known.
+pub(super) fn unlabelled(file: &Path, unknown: usize, rows: usize) -> Option<String> {
+    (unknown > 0).then(|| {
+        format!(
+            "{}: left out for want of a known label: {unknown} of {rows} rows; if NA or ? is a \
+             class, name it with --not-missing",
+            file.display()
+        )
+    })
+}
+
+/// A cell such as `?` is left for its column to judge: among numbers it is refused, as a label it is
+/// unknown, and among categories it is one more, just as a hole is.
+fn open_table(options: TableOptions, lines: Lookahead) -> Result<Table> {
+    let mut table = options.open(lines)?;
+    (0..table.columns().len()).for_each(|column| table.pass_over(column));
+    Ok(table)
 }

@@ -1,8 +1,9 @@
 //! The labels of a table's rows.
 
-use sp_io::table::{Record, Table};
+use sp_io::table::{Record, Table, is_doubtful};
 use sp_io::{Error, Result, quoted};
 
+use super::Dialect;
 use crate::classify::labels;
 
 /// A column of such a name, in any letter case, holds the labels unless the user says otherwise.
@@ -22,8 +23,10 @@ pub(super) fn listed(cell: &str, separator: char) -> impl Iterator<Item = &str> 
 /// The columns that hold labels, with their names.
 pub(super) struct Targets {
     pub columns: Vec<(usize, String)>,
-    pub separator: Option<char>,
-    /// An empty cell is an empty set, and no mistake.
+    dialect: Dialect,
+    /// The table has other columns, so a row of empty cells is no row with an empty set.
+    has_features: bool,
+    /// An empty cell is an empty set, and no unknown label.
     pub multi_label: bool,
 }
 
@@ -36,29 +39,44 @@ pub(super) fn flag(cell: &str) -> Option<bool> {
 }
 
 impl Targets {
-    pub(super) fn new(table: &Table, mut places: Vec<usize>, separator: Option<char>) -> Self {
+    pub(super) fn new(table: &Table, mut places: Vec<usize>, dialect: &Dialect) -> Self {
         places.sort_unstable();
         places.dedup();
         let columns = Vec::from_iter(places.iter().map(|&c| (c, table.columns()[c].clone())));
-        Self { multi_label: columns.len() > 1 || separator.is_some(), columns, separator }
+        let declared = places.iter().filter_map(|&place| table.declared(place)).flatten();
+        let mut dialect = dialect.clone();
+        dialect.not_missing.extend(declared.filter(|label| is_doubtful(label)).cloned());
+        Self {
+            multi_label: columns.len() > 1 || dialect.label_separator.is_some(),
+            has_features: table.columns().len() > columns.len(),
+            columns,
+            dialect,
+        }
     }
 
-    pub(super) fn read(&self, record: &Record) -> Result<Vec<String>> {
-        let labels: Vec<&str> = match (&self.columns[..], self.separator) {
+    /// `None` if they are not known, be it only one of a set.
+    pub(super) fn read(&self, record: &Record) -> Result<Option<Vec<String>>> {
+        if self.has_features && record.is_empty() {
+            return Ok(None);
+        }
+        for (place, name) in &self.columns {
+            let is_unknown = match record.cell(*place) {
+                "" => !(self.multi_label && record.copy(*place).is_empty()),
+                label => self.dialect.is_unknown_cell(label, name)?,
+            };
+            if is_unknown {
+                return Ok(None);
+            }
+        }
+        let labels: Vec<&str> = match (&self.columns[..], self.dialect.label_separator) {
             ([(place, _)], Some(separator)) => listed(record.cell(*place), separator).collect(),
-            ([(place, name)], None) => match record.cell(*place) {
-                "" if self.multi_label => Vec::new(),
-                "" => {
-                    let error = Error::new(format!("this row has no label in {}", quoted(name)));
-                    return Err(error.with_help(
-                        "fill it in or remove the row, or name another column with --label",
-                    ));
-                }
-                label => vec![label],
-            },
+            ([(place, _)], None) => {
+                Vec::from_iter(Some(record.cell(*place)).filter(|l| !l.is_empty()))
+            }
             _ => self.flagged(record)?,
         };
-        labels.into_iter().map(|label| labels::check(label).map(|()| label.to_owned())).collect()
+        let checked = |label: &str| labels::check(label).map(|()| label.to_owned());
+        labels.into_iter().map(checked).collect::<Result<_>>().map(Some)
     }
 
     fn flagged(&self, record: &Record) -> Result<Vec<&str>> {

@@ -1,5 +1,7 @@
 //! A row's labels as a structure whose parts have features.
 
+use std::borrow::Borrow;
+
 use sp_core::{PartFeatures, PartLoss, Pass, Sink, Structure, Weights};
 use sp_oracles::choice::{LabelSet, OneOfK};
 
@@ -147,31 +149,51 @@ impl<'a, S: Structure + Sync> Pass<&'a Encoded> for Grouped<'a, '_, '_, '_, S> {
     }
 }
 
+/// A row's right answer, and how many times the row counts.
+pub(super) struct Gold<Y> {
+    pub answer: Y,
+    pub weight: f64,
+}
+
+impl<Y> Borrow<Y> for Gold<Y> {
+    fn borrow(&self) -> &Y {
+        &self.answer
+    }
+}
+
 /// A wrong class costs 1. In a set, so does each label that is missed or wrong.
 pub(super) struct Mistakes;
 
 impl PartLoss<OneOfK> for Mistakes {
-    type Gold = u32;
+    type Gold = Gold<u32>;
 
-    fn add_costs(&self, _: &OneOfK, gold: &u32, scores: &mut [f64]) {
-        scores[*gold as usize] -= 1.0;
+    fn importance(&self, gold: &Self::Gold) -> f64 {
+        gold.weight
     }
 
-    fn loss(&self, _: &OneOfK, gold: &u32, y: &u32) -> f64 {
-        f64::from(gold != y)
+    fn add_costs(&self, _: &OneOfK, gold: &Self::Gold, scores: &mut [f64]) {
+        scores[gold.answer as usize] -= 1.0;
+    }
+
+    fn loss(&self, _: &OneOfK, gold: &Self::Gold, y: &u32) -> f64 {
+        f64::from(gold.answer != *y)
     }
 }
 
 impl PartLoss<LabelSet> for Mistakes {
-    type Gold = Vec<u32>;
+    type Gold = Gold<Vec<u32>>;
 
-    fn add_costs(&self, sets: &LabelSet, gold: &Vec<u32>, scores: &mut [f64]) {
-        scores[..sets.labels()].iter_mut().for_each(|score| *score += 1.0);
-        gold.iter().for_each(|&label| scores[label as usize] -= 2.0);
+    fn importance(&self, gold: &Self::Gold) -> f64 {
+        gold.weight
     }
 
-    fn loss(&self, _: &LabelSet, gold: &Vec<u32>, y: &Vec<u32>) -> f64 {
-        (gold.len() + y.len() - 2 * shared(gold, y)) as f64
+    fn add_costs(&self, sets: &LabelSet, gold: &Self::Gold, scores: &mut [f64]) {
+        scores[..sets.labels()].iter_mut().for_each(|score| *score += 1.0);
+        gold.answer.iter().for_each(|&label| scores[label as usize] -= 2.0);
+    }
+
+    fn loss(&self, _: &LabelSet, gold: &Self::Gold, y: &Vec<u32>) -> f64 {
+        (gold.answer.len() + y.len() - 2 * shared(&gold.answer, y)) as f64
     }
 }
 

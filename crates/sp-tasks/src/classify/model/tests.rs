@@ -24,7 +24,8 @@ proptest! {
             sparse: vec![(row as u32 % 3, -0.5)],
         }));
         let set = |bits: usize| Vec::from_iter((0..labels as u32).filter(|l| bits >> l & 1 == 1));
-        let examples = Vec::from_iter(rows.iter().zip((1..).step_by(5).map(set)));
+        let gold = |bits| Gold { answer: set(bits), weight: 1.0 };
+        let examples = Vec::from_iter(rows.iter().zip((1..).step_by(5).map(gold)));
         let mut values = Vec::from_iter((0..model.dim()).map(wave));
         let (weights, (x, gold)) = (Weights::scaled(&values, 0.5), &examples[0]);
         let workspace = &mut Default::default();

@@ -1,0 +1,117 @@
+"""What scikit-learn's users expect of `Classifier` and `MultiLabelClassifier`."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.datasets import dump_svmlight_file, load_svmlight_file
+from sklearn.model_selection import cross_val_score
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from structpred import Classifier, MultiLabelClassifier
+
+
+@pytest.fixture
+def people(rng):
+    X = pd.DataFrame({"age": rng.normal(40, 10, 80), "income": rng.normal(1000, 300, 80)})
+    return X, np.where(X.income > 1000, "yes", "no")
+
+
+def flags_of(X):
+    return np.c_[X.age > 40, X.age < -99, X.income > 1000].astype(int)
+
+
+@parametrize_with_checks([MultiLabelClassifier(alpha=0.01)])
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("names", [["no", "yes"], ["1", "10", "2"]])
+def test_the_decision_is_the_linear_function_of_coef(people, names):
+    X = people[0].to_numpy()
+    y = np.array(names)[(X[:, 1] // 300).astype(int) % len(names)]
+    model = Classifier(learner="ssvm", alpha=0.01).fit(X, y)
+    linear = (X @ model.coef_.T + model.intercept_).squeeze()
+    assert np.allclose(model.decision_function(X), linear, atol=1e-4)
+    best = linear.argmax(axis=1) if linear.ndim == 2 else (linear > 0).astype(int)
+    assert np.array_equal(model.classes_[best], model.predict(X))
+
+
+def test_an_svm_is_scored_by_its_ranking(people):
+    scores = cross_val_score(Classifier(learner="ssvm", alpha=0.01), *people, scoring="roc_auc")
+    assert scores.min() > 0.98
+
+
+@pytest.mark.parametrize("learner", ["crf", "ssvm"])
+def test_a_label_is_predicted_where_its_decision_is_positive(people, learner):
+    X, y = people[0], flags_of(people[0])
+    model = MultiLabelClassifier(learner=learner, alpha=0.01).fit(X, y)
+    assert np.array_equal(model.decision_function(X) > 0, model.predict(X))
+    model.set_params(pairs="none").fit(X, y)
+    linear = X.to_numpy() @ model.coef_.T + model.intercept_
+    assert np.allclose(model.decision_function(X)[:, ::2], linear[:, ::2], atol=1e-3)
+
+
+@pytest.mark.parametrize("learner", ["crf", "ssvm"])
+def test_weights_settle_what_the_rows_disagree_on(learner):
+    X, y = np.tile([[0.0], [0.0], [1.0], [1.0]], (10, 1)), np.tile([0, 1], 20)
+    for favoured in (0, 1):
+        weights = np.where((X[:, 0] == y) == favoured, 4, 1)
+        model = Classifier(learner=learner).fit(X, y, sample_weight=weights)
+        assert model.predict([[0], [1]]).tolist() == [1 - favoured, favoured]
+
+
+def test_a_loaded_classifier_is_the_saved_one(people, tmp_path):
+    X = people[0]
+    y = np.array(["1", "2", "10"])[np.digitize(X.age, [35, 45])]
+    for model in (
+        Classifier(alpha=0.5).fit(X, y),
+        MultiLabelClassifier(alpha=0.5, pairs="tree").fit(X, flags_of(X)),
+        MultiLabelClassifier(alpha=0.5).fit(X, people[1]),
+    ):
+        model.save(tmp_path / "model")
+        loaded = type(model).load(tmp_path / "model")
+        assert loaded.get_params() == model.get_params()
+        assert np.array_equal(loaded.classes_, model.classes_)
+        assert np.array_equal(loaded.predict(X), model.predict(X))
+        assert np.array_equal(loaded.predict_proba(X), model.predict_proba(X))
+        for other in (X[["income", "age"]], X[["age"]], X.reset_index()):
+            with pytest.raises(ValueError, match="feature names"):
+                loaded.predict(other)
+
+
+@pytest.mark.parametrize("zero_based", [False, True])
+def test_the_commands_model_knows_its_width_and_numbering(people, tmp_path, sp, zero_based):
+    X, y = people[0].to_numpy(), (people[1] == "yes").astype(int)
+    rows, path = str(tmp_path / "rows"), tmp_path / "model"
+    dump_svmlight_file(X, y, rows, zero_based=zero_based)
+    sp("classify train rows --model model")
+    model = Classifier.load(path)
+    assert model.n_features_in_ == 2
+    for same in (X, load_svmlight_file(rows)[0], np.c_[X, 0 * y], sparse.csr_array(np.c_[X, y])):
+        assert model.score(same, y) > 0.95
+    for other in (X[:, :1], np.c_[y, X]):
+        with pytest.raises(ValueError, match="features"):
+            model.predict(other)
+
+
+def test_a_frames_row_numbers_are_left_out(people):
+    X, y = people
+    numbered = X.assign(**{"Unnamed: 0": np.argsort(np.argsort(y))})
+    with pytest.warns(UserWarning, match="`Unnamed: 0` .* is left out"):
+        model = Classifier(alpha=0.01).fit(numbered, y)
+    assert model.weights_ == Classifier(alpha=0.01).fit(X, y).weights_
+    assert Classifier(alpha=0.01, numeric=["Unnamed: 0"]).fit(numbered, y).coef_[0, 2] > 0
+
+
+def test_totals_twins_and_unknown_labels_are_refused(people):
+    X, y = people
+    with pytest.raises(ValueError, match="last row holds the totals"):
+        Classifier().fit(np.vstack([X, X.sum()]), [*y, "Total"])
+    twins = np.where((y == "yes") & (X.age > 50), "Yes", y)
+    with pytest.raises(ValueError, match="case="):
+        Classifier().fit(X, twins)
+    assert Classifier(alpha=0.01, case="merge").fit(X, twins).classes_.tolist() == ["no", "yes"]
+    unknown = np.where(X.age > 50, "?", y)
+    with pytest.raises(ValueError, match="not_missing="):
+        Classifier().fit(X, unknown)
+    assert "?" in Classifier(alpha=0.01, not_missing=["?"]).fit(X, unknown).classes_

@@ -1,0 +1,69 @@
+//! The scores behind a classifier's predictions, and the linear functions that give them.
+
+use sp_core::{PartFeatures, Structure, Weights};
+use sp_io::Result;
+use sp_oracles::choice::OneOfK;
+
+use super::model::Parts;
+use super::{Classifier, Row};
+
+/// The linear function that gives each label's own score, in the units of the rows as they are given.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Coefficients {
+    /// The features that count.
+    pub indices: Vec<u32>,
+    /// For each of [`Classifier::labels`], a slope for each of `indices`.
+    pub slopes: Vec<Vec<f64>>,
+    /// For each label, the score of a row of zeros.
+    pub intercepts: Vec<f64>,
+}
+
+impl Classifier {
+    /// A number for each of [`Self::labels`]. For one label out of K it is the label's score. For sets
+    /// it is by how much the best set with the label beats the best set without it.
+    pub fn margins(&self, row: &Row) -> Result<Vec<f64>> {
+        let Some(sets) = self.sets.as_ref().map(|sets| &sets.structure) else {
+            return Ok(self.scores(&OneOfK::new(self.labels().len()), row));
+        };
+        let scores = self.scores(sets, row);
+        let best = Structure::best(sets, &scores)?;
+        // More than any two sets differ by, so that it decides for or against a label.
+        let decisive = 1.0 + scores.iter().map(|score| score.abs()).sum::<f64>();
+        let margin = |label: usize| {
+            let has_label = |set: &[u32]| set.binary_search(&(label as u32)).is_ok();
+            let (sign, mut forced) = (if has_label(&best) { 1.0 } else { -1.0 }, scores.clone());
+            forced[label] -= sign * decisive;
+            let rival = Structure::best(sets, &forced)?;
+            // There is no set without the only label, unless a set may be empty.
+            let is_forced = has_label(&rival) == has_label(&best);
+            let lead = sets.score(&scores, &best) - sets.score(&scores, &rival);
+            Ok(sign * if is_forced { decisive } else { lead })
+        };
+        (0..self.labels().len()).map(margin).collect()
+    }
+
+    /// The weights with the scaling undone. Those of pairs of labels are not among them.
+    pub fn coefficients(&self) -> Coefficients {
+        let (shape, features) = (self.shape(), &self.scaling.features);
+        let slopes = Vec::from_iter((0..shape.labels).map(|label| {
+            let weight = |place| self.weights[shape.weight(label, place)];
+            Vec::from_iter(features.iter().enumerate().map(|(place, f)| weight(place) * f.factor))
+        }));
+        let intercept = |(label, slopes): (usize, &Vec<f64>)| {
+            let shifts = slopes.iter().zip(features).map(|(slope, feature)| slope * feature.centre);
+            self.weights[shape.bias(label)] * self.scaling.constant - shifts.sum::<f64>()
+        };
+        let intercepts = slopes.iter().enumerate().map(intercept).collect();
+        let indices = features.iter().map(|feature| feature.index).collect();
+        Coefficients { indices, slopes, intercepts }
+    }
+
+    /// The score of each part: the labels, then any pairs of them.
+    pub(super) fn scores<S: Structure + Sync>(&self, structure: &S, row: &Row) -> Vec<f64> {
+        let parts = Parts { structure, shape: self.shape(), constant: self.scaling.constant };
+        let mut scores = vec![0.0; structure.num_parts()];
+        parts.scores(Weights::new(&self.weights), &&self.scaling.encode(row), &mut scores);
+        scores
+    }
+}

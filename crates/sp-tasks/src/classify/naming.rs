@@ -1,0 +1,86 @@
+//! Notices right labels and predicted ones that name the same classes differently.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use sp_io::{Error, Result, quoted};
+
+use super::labels::key;
+
+/// In fewer rows, a classifier may well mistake one class for another throughout.
+const TELLING_ROWS: usize = 5;
+
+/// The error has no place yet.
+pub(super) fn check(gold: &[Vec<String>], predicted: &[Vec<String>]) -> Result<()> {
+    let keys = |set: &Vec<String>| BTreeSet::from_iter(set.iter().map(|l| key(l).into_owned()));
+    let rows = Vec::from_iter(gold.iter().map(keys).zip(predicted.iter().map(keys)));
+    let (mut golds, mut predictions) = (BTreeMap::new(), BTreeMap::new());
+    for (gold, predicted) in &rows {
+        gold.iter().for_each(|label| *golds.entry(label.as_str()).or_default() += 1);
+        predicted.iter().for_each(|label| *predictions.entry(label.as_str()).or_default() += 1);
+    }
+    let files = Files { rows: &rows, golds, predictions };
+    let Some(cause) = files.shifted().or_else(|| files.renamed()).or_else(|| files.disjoint())
+    else {
+        return Ok(());
+    };
+    Err(Error::new(cause).with_help(
+        "name the classes alike in both files; if they are, and the predictions are that far off, \
+         pass --same-labels",
+    ))
+}
+
+struct Files<'a> {
+    rows: &'a [(BTreeSet<String>, BTreeSet<String>)],
+    /// How many rows have each label.
+    golds: BTreeMap<&'a str, usize>,
+    predictions: BTreeMap<&'a str, usize>,
+}
+
+impl Files<'_> {
+    fn is_foreign(&self, predicted: &str) -> bool {
+        !self.golds.contains_key(predicted)
+    }
+
+    /// As where one file counts its classes from 0 and the other from 1.
+    fn shifted(&self) -> Option<String> {
+        let moved = |label: &str, by| Some(label.parse::<i64>().ok()?.checked_add(by)?.to_string());
+        let right = |by: i64| {
+            let labels =
+                self.rows.iter().flat_map(|(gold, set)| set.iter().map(move |l| (gold, l)));
+            labels.filter(|(gold, l)| moved(l, by).is_some_and(|l| gold.contains(&l))).count()
+        };
+        let strays = self.predictions.keys().any(|label| self.is_foreign(label));
+        let all: usize = self.predictions.values().sum();
+        let explains = |&by: &i64| right(by) > 2 * right(0) && 2 * right(by) > all;
+        let by =
+            [1, -1].into_iter().filter(|_| strays && self.predictions.len() > 1).find(explains)?;
+        let side = if by > 0 { "below" } else { "above" };
+        Some(format!("the predicted class numbers seem to be 1 {side} the right ones"))
+    }
+
+    /// A label that only the gold has goes with one that only the predictions have, as -1 with 0.
+    fn renamed(&self) -> Option<String> {
+        let mut together = BTreeMap::<(&str, &str), usize>::new();
+        for (gold, predicted) in self.rows {
+            for name in gold.iter().filter(|name| !self.predictions.contains_key(name.as_str())) {
+                for other in predicted.iter().filter(|other| self.is_foreign(other)) {
+                    *together.entry((name, other)).or_default() += 1;
+                }
+            }
+        }
+        let ((name, other), _) = together.into_iter().find(|&((name, other), rows)| {
+            rows >= TELLING_ROWS && 2 * rows > self.golds[name].max(self.predictions[other])
+        })?;
+        let (name, other) = (quoted(name), quoted(other));
+        Some(format!("{name} is never predicted, and its rows get {other}, which is never right"))
+    }
+
+    fn disjoint(&self) -> Option<String> {
+        let (name, other) = (self.golds.keys().next()?, self.predictions.keys().next()?);
+        let is_telling = self.rows.len() >= TELLING_ROWS || self.predictions.len() > 1;
+        (is_telling && self.predictions.keys().all(|label| self.is_foreign(label))).then(|| {
+            let (name, other) = (quoted(name), quoted(other));
+            format!("the two files have no label in common: one has {name}, and the other {other}")
+        })
+    }
+}
