@@ -38,7 +38,7 @@ mod _native {
         },
         problem::fit_problem,
         segment::{fit_segment, predict_segment, probabilities_segment, score_segment},
-        tag::{fit_tag, marginals_tag, predict_tag, weights_tag},
+        tag::{fit_tag, marginals_tag, predict_tag, score_tag, unknown_tag, weights_tag},
         track::{fit_track, predict_track, score_track},
     };
 }

@@ -5,17 +5,30 @@ use std::ops::Range;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::{PyBytes, PyDict, PyList, PySet, PyString};
+use pyo3::types::{PyBytes, PyDict, PyFloat, PyFrozenSet, PyInt, PyList, PySet, PyString, PyTuple};
 use rayon::prelude::*;
 use sp_io::Input;
-use sp_tasks::tag::{Sentence, Tagger, TaggerBuilder, Template};
+use sp_tasks::tag::{Decoding, Scheme, Scoring, Sentence, Tagger, TaggerBuilder, Template};
 
 use crate::error::{Result, invalid};
 use crate::job::Runner;
 use crate::matrix::each;
 use crate::model::Model;
-use crate::options::{Options, set};
+use crate::options::{Options, choose, set};
 
+const SCHEMES: [(&str, Scheme); 11] = [
+    ("iob2", Scheme::Iob2),
+    ("bio", Scheme::Iob2),
+    ("iob1", Scheme::Iob1),
+    ("iobes", Scheme::Iobes),
+    ("bioes", Scheme::Iobes),
+    ("bilou", Scheme::Iobes),
+    ("bmes", Scheme::Iobes),
+    ("ioe2", Scheme::Ioe2),
+    ("ioe1", Scheme::Ioe1),
+    ("io", Scheme::Io),
+    ("none", Scheme::None),
+];
 const STRETCH: usize = 4096;
 /// A dict that holds itself would never end.
 const MAX_DEPTH: usize = 32;
@@ -28,10 +41,32 @@ pub struct Settings {
     all_states: bool,
     all_transitions: bool,
     min_count: usize,
+    min_freq: Option<f64>,
     missing: Option<String>,
+    literal_labels: bool,
+    checks: bool,
 }
 
-type Labelled<'py> = Vec<(Bound<'py, PyAny>, Vec<PyBackedStr>)>;
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Asked {
+    legal: Option<bool>,
+    checks: bool,
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct SpanSettings {
+    strict: bool,
+    scheme: Option<String>,
+    outside: Option<String>,
+    missing: Option<String>,
+    literal_labels: bool,
+    checks: bool,
+}
+
+/// Each sentence's tokens, labels and weight.
+type Labelled<'py> = Vec<(Bound<'py, PyAny>, Vec<PyBackedStr>, f64)>;
 type NamedWeights = Vec<((String, String), f64)>;
 
 /// The attributes of one sentence, with their names end to end.
@@ -54,7 +89,7 @@ fn text<'a>(value: &'a Bound<PyAny>) -> Result<Option<&'a str>> {
 
 fn name<'a>(value: &'a Bound<PyAny>) -> Result<&'a str> {
     text(value)?
-        .ok_or_else(|| invalid(format!("an attribute's name must be a string, not {value:?}")))
+        .ok_or_else(|| invalid(format!("an attribute's name must be a string, not {value:?}; a vector is a flat list of numbers under a key of a dict")))
 }
 
 impl Attributes {
@@ -77,35 +112,50 @@ impl Attributes {
             if !token.is_instance_of::<PyList>() && token.hasattr(intern!(token.py(), "keys"))? {
                 return self.add(&token.py().get_type::<PyDict>().call1((token,))?, depth);
             }
-            for item in token.try_iter()? {
-                self.push(&[name(&item?)?], 1.0);
+            let is_ordered = token.is_instance_of::<PyList>() || token.is_instance_of::<PyTuple>();
+            for (place, item) in token.try_iter()?.enumerate() {
+                let item = item?;
+                let may_be_number = depth > 0 && is_ordered && text(&item)?.is_none();
+                match may_be_number.then(|| item.extract().ok()).flatten() {
+                    Some(number) => self.push(&[&format!("[{place}]")], number),
+                    None => self.push(&[name(&item)?], 1.0),
+                }
             }
             return Ok(());
         };
-        for (key, value) in dict {
-            let key = name(&key)?;
-            if let Some(text) = text(&value)? {
-                self.push(&[key, ":", text], 1.0);
-            } else if let Ok(number) = value.extract() {
-                self.push(&[key], number);
-            } else if depth < MAX_DEPTH
-                && (value.is_instance_of::<PyDict>()
-                    || value.is_instance_of::<PyList>()
-                    || value.is_instance_of::<PySet>())
-            {
-                let length = self.prefix.len();
-                self.prefix.extend([key, ":"]);
-                self.add(&value, depth + 1)?;
-                self.prefix.truncate(length);
-            } else {
-                let kind = value.get_type().name()?;
-                return Err(invalid(format!(
-                    "the feature {key:?} is a {kind}; give a string, a number, or a list, set or dict of them"
-                )));
-            }
+        dict.iter().try_for_each(|(key, value)| self.add_feature(name(&key)?, &value, depth))
+    }
+
+    fn add_feature(&mut self, key: &str, value: &Bound<PyAny>, depth: usize) -> Result<()> {
+        let is_plain = value.is_instance_of::<PyFloat>() || value.is_instance_of::<PyInt>();
+        let to_list = intern!(value.py(), "tolist");
+        if let Some(text) = text(value)? {
+            self.push(&[key, ":", text], 1.0);
+        } else if !is_plain && depth < MAX_DEPTH && is_collection(value) {
+            let length = self.prefix.len();
+            self.prefix.extend([key, ":"]);
+            self.add(value, depth + 1)?;
+            self.prefix.truncate(length);
+        } else if !is_plain && depth < MAX_DEPTH && value.hasattr(to_list)? {
+            self.add_feature(key, &value.call_method0(to_list)?, depth + 1)?;
+        } else if let Ok(number) = value.extract() {
+            self.push(&[key], number);
+        } else {
+            let kind = value.get_type().name()?;
+            return Err(invalid(format!(
+                "the feature {key:?} is a {kind}; give a string, a number, a vector, a list or set of strings, or a dict of these"
+            )));
         }
         Ok(())
     }
+}
+
+fn is_collection(value: &Bound<PyAny>) -> bool {
+    value.is_instance_of::<PyDict>()
+        || value.is_instance_of::<PyList>()
+        || value.is_instance_of::<PyTuple>()
+        || value.is_instance_of::<PySet>()
+        || value.is_instance_of::<PyFrozenSet>()
 }
 
 fn sentence(tokens: &Bound<PyAny>, has_attributes: bool) -> Result<Sentence> {
@@ -140,14 +190,18 @@ pub fn fit_tag(
     options: Options,
 ) -> Result<Model> {
     let read = |all: Labelled| {
-        each(py, all, |(tokens, labels)| {
-            Ok(sentence(&tokens, settings.has_attributes)?.with_labels(labels)?)
+        each(py, all, |(tokens, labels, weight)| {
+            Ok(sentence(&tokens, settings.has_attributes)?
+                .with_labels(labels)?
+                .with_weight(weight)?)
         })
     };
     let (train, dev) = (read(train)?, dev.map(read).transpose()?);
     let template = settings.template.map(|text| Template::read(Input::text("template", &text)));
     let mut builder = Tagger::builder().min_count(settings.min_count);
     builder = builder.all_states(settings.all_states).all_transitions(settings.all_transitions);
+    builder = builder.literal_labels(settings.literal_labels).checks(settings.checks);
+    builder = set(builder, settings.min_freq, TaggerBuilder::min_freq);
     builder = set(builder, template.transpose()?, TaggerBuilder::template);
     builder = set(
         set(builder, settings.missing, TaggerBuilder::missing),
@@ -157,8 +211,17 @@ pub fn fit_tag(
     options.fit(py, |training, _| builder.fit(&train, training))
 }
 
-fn unlabelled(py: Python, tagger: &Tagger, sentences: Vec<Bound<PyAny>>) -> Result<Vec<Sentence>> {
-    each(py, sentences, |tokens| sentence(&tokens, tagger.template().is_none()))
+fn unlabelled(
+    py: Python,
+    tagger: &Tagger,
+    sentences: Vec<Bound<PyAny>>,
+    asked: &Asked,
+) -> Result<Vec<Sentence>> {
+    let sentences = each(py, sentences, |tokens| sentence(&tokens, tagger.template().is_none()))?;
+    if asked.checks {
+        tagger.check_input(&sentences)?;
+    }
+    Ok(sentences)
 }
 
 #[pyfunction]
@@ -166,13 +229,15 @@ pub fn predict_tag<'m>(
     py: Python,
     model: &'m Model,
     sentences: Vec<Bound<PyAny>>,
+    asked: Asked,
     runner: Runner,
 ) -> Result<Vec<Vec<&'m str>>> {
-    let tagger = model.tagger()?;
-    match &unlabelled(py, tagger, sentences)?[..] {
+    let (tagger, mut decoding) = (model.tagger()?, Decoding::default());
+    (decoding.legal, decoding.checks) = (asked.legal, false);
+    match &unlabelled(py, tagger, sentences, &asked)?[..] {
         // Starting threads would take longer.
-        [one] => Ok(vec![tagger.tag(one)?]),
-        all => runner.map(py, all, STRETCH, |some| tagger.tag_all(some)),
+        [one] => Ok(vec![tagger.lattice(one)?.legal(asked.legal)?.best()?]),
+        all => runner.map(py, all, STRETCH, |some| tagger.tag_all_with(some, decoding)),
     }
 }
 
@@ -181,21 +246,58 @@ pub fn marginals_tag(
     py: Python,
     model: &Model,
     sentences: Vec<Bound<PyAny>>,
+    asked: Asked,
     runner: Runner,
 ) -> Result<Vec<Vec<Vec<f64>>>> {
     let tagger = model.tagger()?;
-    let marginals = |sentence: &Sentence| tagger.lattice(sentence)?.marginals();
-    runner.map(py, &unlabelled(py, tagger, sentences)?, STRETCH, |some| {
+    let marginals = |sentence: &Sentence| tagger.lattice(sentence)?.legal(asked.legal)?.marginals();
+    runner.map(py, &unlabelled(py, tagger, sentences, &asked)?, STRETCH, |some| {
         some.par_iter().map(marginals).collect()
     })
 }
 
-/// Of attributes, and of transitions.
 #[pyfunction]
-pub fn weights_tag(model: &Model) -> Result<(NamedWeights, NamedWeights)> {
+pub fn unknown_tag(model: &Model) -> Result<Vec<&'static str>> {
+    Ok(model.tagger()?.unknown_labels())
+}
+
+/// Of transitions, or of attributes.
+#[pyfunction]
+pub fn weights_tag(model: &Model, of_transitions: bool) -> Result<NamedWeights> {
     let tagger = model.tagger()?;
-    let states = tagger.state_weights().map(|(name, label, weight)| ((name, label.into()), weight));
-    let transitions =
-        tagger.transition_weights().map(|(from, to, weight)| ((from.into(), to.into()), weight));
-    Ok((states.collect(), transitions.collect()))
+    Ok(match of_transitions {
+        true => tagger.transition_weights().map(|(a, b, w)| ((a.into(), b.into()), w)).collect(),
+        false => tagger.state_weights().map(|(name, label, w)| ((name, label.into()), w)).collect(),
+    })
+}
+
+/// Precision, recall and F1 over spans.
+#[pyfunction]
+pub fn score_tag(
+    py: Python,
+    gold: Vec<Vec<String>>,
+    predicted: Vec<Vec<String>>,
+    settings: SpanSettings,
+    runner: Runner,
+) -> Result<(f64, f64, f64)> {
+    let scheme = settings.scheme.map(|name| choose("scheme", &name.to_lowercase(), &SCHEMES));
+    let mut scoring = Scoring::new().strict(settings.strict).checks(settings.checks);
+    scoring =
+        set(scoring.literal_labels(settings.literal_labels), scheme.transpose()?, Scoring::scheme);
+    scoring =
+        set(set(scoring, settings.outside, Scoring::outside), settings.missing, Scoring::missing);
+    let sentences = |all: &[Vec<String>]| -> sp_io::Result<Vec<Sentence>> {
+        all.iter().map(|y| Sentence::from_words(y.iter().map(|_| "")).with_labels(y)).collect()
+    };
+    let scores = runner.run(py, |progress| {
+        Ok(scoring.evaluate(&sentences(&gold)?, &sentences(&predicted)?, progress)?)
+    })?;
+    if !scores.has_spans() {
+        return Err(invalid(
+            "the labels do not mark spans, as `B-PER` and `I-PER` do; give their names, or pass \
+             scheme=\"io\" and outside for runs of one label",
+        ));
+    }
+    let spans = scores.spans();
+    Ok((spans.precision(), spans.recall(), spans.f1()))
 }

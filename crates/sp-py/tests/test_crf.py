@@ -1,6 +1,8 @@
 """`CRF` beside sklearn-crfsuite itself."""
 
 import pickle
+import subprocess
+import sys
 from types import MappingProxyType
 
 import joblib
@@ -10,8 +12,8 @@ import pytest
 import sklearn_crfsuite
 import structpred
 from sklearn.metrics import make_scorer
-from sklearn.model_selection import GridSearchCV
-from structpred import CRF, Tagger, metrics
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from structpred import CRF, Tagger, metrics, scorers, utils
 
 
 @pytest.fixture
@@ -39,6 +41,7 @@ def data(rng):
         {},
         {"c1": 0.3, "c2": 0.1, "all_possible_transitions": True},
         {"c2": 0.2, "all_possible_states": True},
+        {"min_freq": 14, "all_possible_transitions": True, "num_memories": 9, "epsilon": 1e-6},
     ],
 )
 def test_the_same_options_give_the_same_model(data, options):
@@ -57,7 +60,7 @@ def test_the_same_options_give_the_same_model(data, options):
     assert ours.score(*data) == theirs.score(*data)
 
 
-@pytest.mark.parametrize("algorithm", ["l2sgd", "ap"])
+@pytest.mark.parametrize("algorithm", ["l2sgd", "ap", "Averaged-Perceptron"])
 def test_the_other_algorithms_are_as_accurate(data, algorithm):
     ours, theirs = (
         module.CRF(algorithm, max_iterations=50).fit(*data)
@@ -70,7 +73,7 @@ def test_it_has_all_of_their_options_and_names_those_it_lacks(data):
     assert set(sklearn_crfsuite.CRF().get_params()) <= set(CRF().get_params())
     for options, message in [
         ({"algorithm": "arow"}, "lacks the algorithm 'arow'"),
-        ({"min_freq": 2}, "lacks the option min_freq"),
+        ({"model_filename": "m"}, "lacks the option model_filename"),
         ({"averaging": False}, "lacks the option averaging"),
         ({"algorithm": "ap", "c2": 1}, "has no c2"),
         ({"c1": -1}, "0 or more"),
@@ -135,3 +138,72 @@ def test_any_mapping_is_a_dict_and_labels_are_scored_by_name():
     assert (tagger.classes_, tagger.score([["a", "b"]], [[-1, 1]])) == ([0, 1], 1)
     with pytest.raises(TypeError, match="DataFrame"):
         tagger.predict([pd.DataFrame({"word": ["a", "b"]})])
+
+
+def test_its_scorers_and_flatten(data):
+    for scorer in scorers.flat_accuracy, scorers.sequence_accuracy:
+        assert all(cross_val_score(CRF(), *data, scoring=scorer, cv=2) > 0.3)
+    assert utils.flatten([["a", "b"], [], ["c"]]) == ["a", "b", "c"]
+
+
+def test_shapes_that_only_look_like_sentences_are_named():
+    X, frame = [[{"a": 1}, {"b": 1}]], pd.DataFrame({"a": [1, 2]})
+    for call, error, message in [
+        (lambda: metrics.flat_accuracy_score(["B-X", "I-X"], ["B-X", "B-X"]), TypeError, "a list"),
+        (lambda: metrics.flat_f1_score([0, 1], [0, 0]), TypeError, "item 0 is of type int"),
+        (lambda: metrics.sequence_accuracy_score(["ab"], ["ab"]), TypeError, "each sentence"),
+        (lambda: metrics.flat_accuracy_score([[1, 2]], [[1]]), ValueError, "2 labels in y_true"),
+        (lambda: CRF().fit(frame, [["x"], ["y"]]), TypeError, "group its rows by sentence"),
+        (lambda: CRF().fit([frame], [["x", "y"]]), TypeError, "to_dict"),
+        (lambda: CRF().fit(X, ["xy"]), TypeError, "item 0 is of type str"),
+        (lambda: CRF().fit(X, [[["x", "z"], "y"]]), TypeError, "one label, not a list"),
+        (lambda: CRF().fit(X, [["x", "y"]]).score(X, [["x"]]), ValueError, "1 label for 2"),
+    ]:
+        with pytest.raises(error, match=message):
+            call()
+
+
+def test_a_vector_is_a_feature_for_each_of_its_numbers(rng):
+    vectors, y = rng.normal(size=(20, 3, 2)), rng.choice(["a", "b"], (20, 3))
+
+    def weights(feature):
+        return CRF().fit([[feature(v) for v in x] for x in vectors], y).state_features_
+
+    spelled = weights(lambda v: {"v:[0]": v[0], "v:[1]": v[1]})
+    for form in np.array, list, tuple, pd.Series, np.float32:
+        assert weights(lambda v, form=form: {"v": form(v)}) == pytest.approx(spelled)
+
+
+def test_labels_come_back_in_their_own_type(tmp_path):
+    X = [[{"w": "a"}, {"w": "b"}]] * 3
+    for labels in [0, 1], ["0", "1"], [True, False]:
+        crf = CRF().fit(X, [labels] * 3)
+        crf.save(tmp_path / "crf")
+        for model in crf, CRF.load(tmp_path / "crf"):
+            assert repr(model.predict(X).tolist()) == repr([labels] * 3)
+            assert list(model.predict_marginals_single(X[0])[0]) == model.classes_ == labels
+            assert list(model.transition_features_) == [tuple(labels)]
+
+
+def test_it_takes_labels_and_spans_as_crfsuite_does():
+    y = [["B-X", "I-X", "O", "?"]] * 20
+    X, new = [[{"w": label} for label in labels] for labels in y], [[{"w": "I-X"}], [{"w": "?"}]]
+    for module in structpred, sklearn_crfsuite:
+        assert module.CRF().fit(X, y).predict(new).tolist() == [["I-X"], ["?"]]
+
+
+@pytest.mark.parametrize("first", ["eli5", "structpred"])
+@pytest.mark.parametrize("hidden", ["sklearn_crfsuite", "nothing"])
+def test_eli5_explains_it_whatever_is_imported_or_installed(first, hidden):
+    pytest.importorskip("eli5")
+    program = f"""
+import sys
+from importlib.machinery import PathFinder
+find = PathFinder.find_spec
+PathFinder.find_spec = lambda name, *rest: None if name == "{hidden}" else find(name, *rest)
+import {first}, structpred, eli5
+crf = structpred.CRF().fit([[{{"w": "a"}}, {{"w": "b"}}]], [["B-X", "O"]])
+print(eli5.format_as_text(eli5.explain_weights(crf, top=3)))
+"""
+    run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "y='B-X' top features" in run.stdout and "w:a" in run.stdout, run.stderr

@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use serde_json::{Value, json};
 use sp_io::{Encoding, Error, Input, Output, Result, visible};
-use sp_tasks::tag::{self, Scores};
+use sp_tasks::tag::{Scheme, Scores, Scoring};
 
 use super::FileOptions;
 use crate::Failure;
@@ -28,8 +28,46 @@ pub struct Eval {
     /// Also score each kind of span, or each label
     #[arg(long)]
     by_kind: bool,
+    /// Count only the spans that are well-formed in the gold's scheme, as seqeval's strict mode does
+    #[arg(long)]
+    strict: bool,
+    /// How the labels mark spans [default: by the labels]
+    #[arg(long, ignore_case = true)]
+    scheme: Option<SchemeName>,
+    /// This label, such as 0, stands for O; may be repeated
+    #[arg(long, value_name = "LABEL")]
+    outside: Vec<String>,
+    /// Leave out the tokens with this gold label, such as ?; may be repeated
+    #[arg(long, alias = "unknown", value_name = "LABEL")]
+    missing: Vec<String>,
+    /// Score each label as it is written: ?, NA, and those that differ only in case
+    #[arg(long)]
+    literal_labels: bool,
+    /// Score the files although they seem to be swapped, or not to belong together
+    #[arg(long)]
+    no_checks: bool,
     #[command(flatten)]
     options: EvalOptions,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum SchemeName {
+    /// Every span begins with B
+    #[value(alias = "bio")]
+    Iob2,
+    /// B only parts two spans of one kind
+    Iob1,
+    /// A span runs from B to E or L, or is an S or a U
+    #[value(aliases = ["bioes", "bilou", "bmes"])]
+    Iobes,
+    /// Every span ends with E
+    Ioe2,
+    /// E only parts two spans of one kind
+    Ioe1,
+    /// A span is a run of one label other than O
+    Io,
+    /// The labels mark no spans
+    None,
 }
 
 impl Verb for Eval {
@@ -49,18 +87,34 @@ impl Verb for Eval {
 }
 
 impl Eval {
+    fn scoring(&self) -> Scoring {
+        let scoring = Scoring::new().strict(self.strict).literal_labels(self.literal_labels);
+        let scoring = self.outside.iter().fold(scoring.checks(!self.no_checks), Scoring::outside);
+        let scoring = self.missing.iter().fold(scoring, Scoring::missing);
+        let Some(name) = self.scheme else { return scoring };
+        scoring.scheme(match name {
+            SchemeName::Iob2 => Scheme::Iob2,
+            SchemeName::Iob1 => Scheme::Iob1,
+            SchemeName::Iobes => Scheme::Iobes,
+            SchemeName::Ioe2 => Scheme::Ioe2,
+            SchemeName::Ioe1 => Scheme::Ioe1,
+            SchemeName::Io => Scheme::Io,
+            SchemeName::None => Scheme::None,
+        })
+    }
+
     fn score(&self) -> Result<Scores> {
         let (gold, bar) = (self.file_options.source(&self.gold), Bar::warnings_only());
-        let encoding = self.predicted_encoding.unwrap_or_default();
+        let (scoring, encoding) = (self.scoring(), self.predicted_encoding.unwrap_or_default());
         match self.predicted.as_ref().map(|path| Input::from(path).encoding(encoding)) {
             predicted if self.options.wants_report() => {
-                let (scores, review) = tag::review(gold, predicted.map(Into::into), &bar)?;
+                let (scores, review) = scoring.review(gold, predicted.map(Into::into), &bar)?;
                 let scored = self.predicted.as_ref().unwrap_or(&self.gold);
                 self.options.report(scored, || Reviewed::new(&figures(&scores), review))?;
                 Ok(scores)
             }
-            Some(predicted) => tag::evaluate(gold, predicted, &bar),
-            None => tag::evaluate_columns(gold, &bar),
+            Some(predicted) => scoring.evaluate(gold, predicted, &bar),
+            None => scoring.evaluate_columns(gold, &bar),
         }
     }
 
@@ -75,15 +129,18 @@ impl Eval {
     }
 }
 
-pub fn figures(scores: &Scores) -> [(&'static str, f64); 5] {
-    let spans = scores.spans();
-    [
-        ("accuracy", scores.accuracy()),
-        ("sentence_accuracy", scores.sentence_accuracy()),
-        ("precision", spans.precision()),
-        ("recall", spans.recall()),
-        ("f1", spans.f1()),
-    ]
+pub fn figures(scores: &Scores) -> Vec<(&'static str, f64)> {
+    let mut figures =
+        vec![("accuracy", scores.accuracy()), ("sentence_accuracy", scores.sentence_accuracy())];
+    if scores.has_spans() {
+        let spans = scores.spans();
+        figures.extend([
+            ("precision", spans.precision()),
+            ("recall", spans.recall()),
+            ("f1", spans.f1()),
+        ]);
+    }
+    figures
 }
 
 fn with_kinds(scores: &Scores) -> Value {

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use clap::{Args, ValueEnum};
 use sp_io::Input;
-use sp_tasks::tag::{Field, Format, Source};
+use sp_tasks::tag::{Column, Field, Format, Source};
 
 pub use self::demo::demo;
 use crate::options::TextOptions;
@@ -24,17 +24,42 @@ struct FileOptions {
     #[arg(long, ignore_case = true)]
     format: Option<FormatName>,
     /// The column of CoNLL-U that holds the labels [default: upos]
-    #[arg(long, value_name = "COLUMN", ignore_case = true)]
+    #[arg(long, value_name = "COLUMN", ignore_case = true, conflicts_with = "label_column")]
     label: Option<FieldName>,
+    #[command(flatten)]
+    columns: ColumnOptions,
     #[command(flatten)]
     text: TextOptions,
 }
 
+/// Which column of a file is which.
+#[derive(Args)]
+struct ColumnOptions {
+    /// The column of the words: a number from 1, or a heading
+    #[arg(long, value_name = "N|NAME")]
+    word_column: Option<Column>,
+    /// The column of the labels: a number from 1, or a heading
+    #[arg(long, value_name = "N|NAME")]
+    label_column: Option<Column>,
+    /// The column in which a new value begins a sentence
+    #[arg(long, value_name = "N|NAME")]
+    sentence_column: Option<Column>,
+}
+
+impl ColumnOptions {
+    fn source(&self, input: Input) -> Source<'static> {
+        let source = Source::from(input);
+        let source = self.word_column.iter().cloned().fold(source, Source::word_column);
+        let source = self.label_column.iter().cloned().fold(source, Source::label_column);
+        self.sentence_column.iter().cloned().fold(source, Source::sentence_column)
+    }
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 enum FormatName {
-    /// Columns: the word first, the label last
+    /// Columns or a table: by default the word first, the label last
     Conll,
-    /// The ten columns of Universal Dependencies
+    /// The ten columns of Universal Dependencies, or CoNLL-U Plus
     Conllu,
     /// The label, then `attribute` or `attribute:value`, with tabs between
     Crfsuite,
@@ -54,7 +79,7 @@ impl FileOptions {
     }
 
     fn source(&self, path: &Path) -> Source<'static> {
-        let source = Source::from(self.input(path));
+        let source = self.columns.source(self.input(path));
         let source = match self.format {
             None => source,
             Some(FormatName::Conll) => source.format(Format::Conll),

@@ -4,6 +4,7 @@ use clap::Args;
 use sp_io::{Input, Result};
 use sp_tasks::tag::{Answer, Decoding, Tagger};
 
+use super::ColumnOptions;
 use crate::Failure;
 use crate::options::{TextOptions, count};
 use crate::verbs::{PredictOptions, Verb};
@@ -28,12 +29,21 @@ pub struct Predict {
     /// The seed of --samples
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Allow only well-formed spans: no I-PER after O
+    /// Demand well-formed spans, and make probabilities conditional on them [default: well-formed
+    /// if the training data's were]
     #[arg(long)]
     legal: bool,
+    /// Allow ill-formed spans, such as I-PER after O
+    #[arg(long, conflicts_with = "legal")]
+    no_legal: bool,
+    /// Tag the file although it seems not to be written as the training file was
+    #[arg(long)]
+    no_checks: bool,
     /// Keep the file's labels, and choose only those written `_` or `?`
     #[arg(long)]
     fixed: bool,
+    #[command(flatten)]
+    columns: ColumnOptions,
     #[command(flatten)]
     text: TextOptions,
     #[command(flatten)]
@@ -46,7 +56,7 @@ impl Verb for Predict {
         let tagger = Tagger::load(&self.options.model)?;
         let input = Input::from(&self.file).encoding(self.text.encoding);
         let bar = self.options.progress(input.is_stream());
-        tagger.tag_stream(input, self.decoding(), &bar, |text| {
+        tagger.tag_stream(self.columns.source(input), self.decoding(), &bar, |text| {
             out.write_all(text.as_bytes())?;
             out.flush()
         })?;
@@ -64,7 +74,8 @@ impl Predict {
             _ if self.all_marginals => Answer::AllMarginals,
             _ => Answer::Best,
         };
-        (decoding.legal_spans, decoding.fixed, decoding.seed) = (self.legal, self.fixed, self.seed);
+        decoding.legal = (self.legal || self.no_legal).then_some(self.legal);
+        (decoding.checks, decoding.fixed, decoding.seed) = (!self.no_checks, self.fixed, self.seed);
         decoding
     }
 }

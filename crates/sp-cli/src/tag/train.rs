@@ -30,6 +30,12 @@ pub struct Train {
     /// This label, such as ?, means that a token's label is not known; may be repeated
     #[arg(long, alias = "unknown", value_name = "LABEL")]
     missing: Vec<String>,
+    /// Learn each label as it is written: ?, NA, and those that differ only in case
+    #[arg(long)]
+    literal_labels: bool,
+    /// Train although the first line seems to be a title, and do not cut a file without blank lines
+    #[arg(long)]
+    no_checks: bool,
     /// Held-out sentences, on which lambda is chosen
     #[arg(long, value_name = "FILE")]
     dev: Option<PathBuf>,
@@ -42,6 +48,7 @@ impl Verb for Train {
         let inputs = [&self.file].into_iter().chain(&self.template).chain(&self.dev);
         let session = self.options.prepare_with(Generative::Hmm, inputs)?;
         let mut builder = Tagger::builder().all_pairs(self.all_pairs).min_count(self.min_count);
+        builder = builder.literal_labels(self.literal_labels).checks(!self.no_checks);
         builder = self.missing.iter().fold(builder, |builder, label| builder.missing(label));
         if let Some(path) = &self.template {
             builder = builder.template(Template::read(self.file_options.input(path))?);

@@ -57,11 +57,11 @@ fn faulty_training_files_name_the_line_and_leave_no_model() {
 }
 
 #[test]
-fn span_labels_that_differ_only_in_case_get_a_warning() {
+fn span_labels_that_differ_only_in_case_are_refused() {
     let sp = Sandbox::new();
-    sp.write("slip", CONLL.replacen("B-PER", "B-Per", 1)).write("letters", "x a\nX A\ny B\n");
-    let warnings = ["slip", "letters"].map(|file| sp.run(0, &format!("tag train {file} -m m")).1);
-    assert_eq!(warnings, ["warning: `B-Per` and `B-PER` are taken as different labels\n", ""]);
+    sp.write("slip", CONLL.replacen("B-PER", "B-Per", 1));
+    assert!(sp.error("tag train slip -m m").contains("`B-Per` and `B-PER` look like one label"));
+    sp.ok("tag train slip -m m --literal-labels");
 }
 
 #[test]

@@ -6,7 +6,7 @@
 [['NAME', 'VERB']]
 """
 
-from structpred import _native, metrics, oracles
+from structpred import _eli5, _native, metrics, oracles, scorers, utils
 from structpred._align import Aligner
 from structpred._classify import Classifier, MultiLabelClassifier
 from structpred._crfsuite import CRF
@@ -38,4 +38,8 @@ __all__ = [
     "Tracker",
     "metrics",
     "oracles",
+    "scorers",
+    "utils",
 ]
+
+_eli5.register()

@@ -10,7 +10,8 @@ from sklearn.base import BaseEstimator
 from structpred import _native
 from structpred._arrays import Array
 from structpred._base import runner
-from structpred._tag import Sentences, Tagging
+from structpred._sequences import Sentences
+from structpred._tag import Labelled, Tagging
 
 # Each one's learner and solver, its cap on passes in CRFsuite, and its penalties.
 _ALGORITHMS = {
@@ -18,20 +19,15 @@ _ALGORITHMS = {
     "l2sgd": ("crf", "sgd", 1000, {"c2"}),
     "ap": ("perceptron", None, 100, set()),
 }
-_OFFERED = {
-    "algorithm",
-    "all_possible_states",
-    "all_possible_transitions",
-    "c1",
-    "c2",
-    "max_iterations",
-    "verbose",
-    "n_jobs",
-}
-_REMEDIES = {
-    "min_freq": "Tagger(min_count=N) leaves out rare attributes",
+_ALIASES = {"averaged-perceptron": "ap"}
+# The options that would give another model, or another interface, than the one that is offered.
+_LACKING = {
     "model_filename": "use save and CRF.load; CRFsuite's own model files are not read",
-    **dict.fromkeys(["epsilon", "period", "delta"], "Tagger(tol=T) sets when training stops"),
+    "trainer_cls": "leave it out; verbose=True prints each pass",
+    **dict.fromkeys(
+        ["pa_type", "c", "error_sensitive", "averaging", "variance", "gamma"],
+        "it belongs to the algorithms pa and arow; try Tagger(learner='ssvm')",
+    ),
 }
 
 
@@ -39,9 +35,14 @@ _REMEDIES = {
 class CRF(Tagging, BaseEstimator):  # type: ignore[misc]
     """A linear-chain CRF with the options, features and objective of `sklearn_crfsuite.CRF`.
 
-    It minimises the sum of -log p plus `c1 * |w|` plus `c2 * |w|**2`. The options from
-    `num_memories` on, and `min_freq`, are here so that `fit` can say that they are not offered.
+    It minimises the sum of -log p plus `c1 * |w|` plus `c2 * |w|**2`. As in CRFsuite, it learns
+    every label as it is written, and may predict ill-formed spans. The options from `num_memories`
+    to `calibration_max_trials` only steer CRFsuite's solvers, and have no effect. Those from
+    `pa_type` to `trainer_cls` are here so that `fit` can say that they are not offered.
     """
+
+    literal_labels = True
+    legal = False
 
     algorithm: str | None = None
     min_freq: float | None = None
@@ -53,17 +54,18 @@ class CRF(Tagging, BaseEstimator):  # type: ignore[misc]
     _: KW_ONLY
     verbose: bool = False
     n_jobs: int | None = None
-    num_memories: None = None
-    epsilon: None = None
-    period: None = None
-    delta: None = None
-    linesearch: None = None
-    max_linesearch: None = None
-    calibration_eta: None = None
-    calibration_rate: None = None
-    calibration_samples: None = None
-    calibration_candidates: None = None
-    calibration_max_trials: None = None
+    checks: bool = True
+    num_memories: int | None = None
+    epsilon: float | None = None
+    period: int | None = None
+    delta: float | None = None
+    linesearch: str | None = None
+    max_linesearch: int | None = None
+    calibration_eta: float | None = None
+    calibration_rate: float | None = None
+    calibration_samples: int | None = None
+    calibration_candidates: int | None = None
+    calibration_max_trials: int | None = None
     pa_type: None = None
     c: None = None
     error_sensitive: None = None
@@ -72,25 +74,32 @@ class CRF(Tagging, BaseEstimator):  # type: ignore[misc]
     gamma: None = None
     model_filename: None = None
     trainer_cls: None = None
-    keep_tempfiles: bool = False
+    keep_tempfiles: bool | None = False
 
-    def _settings(
-        self, train: list[tuple[Any, list[str]]]
-    ) -> tuple[dict[str, Any], dict[str, Any]]:
+    def _settings(self, train: Labelled) -> tuple[dict[str, Any], dict[str, Any]]:
+        if self.min_freq is not None and np.isnan(self.min_freq):
+            raise ValueError("min_freq must be a number, not nan")
         features = dict.fromkeys(["template", "missing"]) | {
             "has_attributes": True,
             "all_states": bool(self.all_possible_states),
             "all_transitions": bool(self.all_possible_transitions),
             "min_count": 0,
+            "min_freq": self.min_freq or None,
+            "literal_labels": True,
+            "checks": self.checks,
         }
-        return features, self._options(max(1, sum(bool(labels) for _, labels in train)))
+        return features, self._options(sum(weight for tokens, _, weight in train if tokens) or 1)
 
     def _keep(self, model: _native.Model, labels: Iterable[Any] = ()) -> Self:
-        # CRFsuite's labels are strings, whatever they look like.
-        return super()._keep(model, model.labels())
+        # Where their type is not known, labels are strings as CRFsuite's are.
+        return super()._keep(model, list(labels) or model.labels())
 
-    def _options(self, sentences: int) -> dict[str, Any]:
-        algorithm = self.algorithm or "lbfgs"
+    def _key(self, name: str) -> Any:
+        return self._labels[name]
+
+    def _options(self, sentences: float) -> dict[str, Any]:
+        algorithm = str(self.algorithm or "lbfgs").lower()
+        algorithm = _ALIASES.get(algorithm, algorithm)
         if algorithm not in _ALGORITHMS:
             raise ValueError(
                 f"structpred lacks the algorithm {algorithm!r}: "
@@ -98,12 +107,9 @@ class CRF(Tagging, BaseEstimator):  # type: ignore[misc]
             )
         learner, solver, passes, penalties = _ALGORITHMS[algorithm]
         for name, value in self.get_params().items():
-            is_idle = value is None or (name in ("min_freq", "keep_tempfiles") and not value)
-            if not is_idle and name not in _OFFERED:
-                raise ValueError(
-                    f"structpred lacks the option {name}: {_REMEDIES.get(name, 'leave it out')}"
-                )
-            if not is_idle and name in ("c1", "c2"):
+            if value is not None and name in _LACKING:
+                raise ValueError(f"structpred lacks the option {name}: {_LACKING[name]}")
+            if value is not None and name in ("c1", "c2"):
                 if name not in penalties:
                     raise ValueError(f"the algorithm {algorithm!r} has no {name}")
                 if not 0 <= value < np.inf:
@@ -124,7 +130,7 @@ class CRF(Tagging, BaseEstimator):  # type: ignore[misc]
         """The best labels of each sentence, in an array of objects."""
         return np.array(self._tag(X), dtype=object)
 
-    def predict_single(self, xseq: Iterable[Any]) -> list[str]:
+    def predict_single(self, xseq: Iterable[Any]) -> list[Any]:
         """The best labels of one sentence."""
         return self._tag([xseq])[0]
 
@@ -132,7 +138,7 @@ class CRF(Tagging, BaseEstimator):  # type: ignore[misc]
         """For each token of each sentence, a dict of each label's probability."""
         return np.array(self._marginals(X), dtype=object)
 
-    def predict_marginals_single(self, xseq: Iterable[Any]) -> list[dict[str, float]]:
+    def predict_marginals_single(self, xseq: Iterable[Any]) -> list[dict[Any, float]]:
         """The same for one sentence."""
         return self._marginals([xseq])[0]
 

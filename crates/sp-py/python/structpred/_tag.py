@@ -1,29 +1,18 @@
 """Sequence labelling."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
 from structpred import _arrays, _native
 from structpred._base import Learning, Stored
+from structpred._sequences import Sentences, listed, name_of, names_of, weights_of
 
-Sentences: TypeAlias = Iterable[Iterable[Any]]
-
-
-def _listed(sentences: Sentences) -> list[list[Any]]:
-    return [_arrays.items(sentence) for sentence in _arrays.items(sentences)]
+# Each sentence's tokens, the names of its labels, and its weight.
+Labelled: TypeAlias = list[tuple[list[Any], list[str], float]]
 
 
-def _names(labels: Iterable[Any]) -> list[str]:
-    return [name if type(name) is str else _arrays.label(name) for name in labels]
-
-
-def _name(label: Any) -> str | None:
-    return None if label is None else _arrays.label(label)
-
-
-def _labelled(X: Sentences, y: Sentences) -> list[tuple[Any, list[str]]]:
-    return _arrays.zipped(_listed(X), map(_names, _listed(y)))
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 class Tagging(Stored):
@@ -31,12 +20,30 @@ class Tagging(Stored):
 
     _task = "tag"
     missing: Any = None
+    literal_labels: bool
+    legal: bool | None
+    checks: bool
 
-    def _settings(
-        self, train: list[tuple[Any, list[str]]]
-    ) -> tuple[dict[str, Any], dict[str, Any]]:
+    def _settings(self, train: Labelled) -> tuple[dict[str, Any], dict[str, Any]]:
         """Those of the features, and those of the learner."""
         raise NotImplementedError
+
+    @property
+    def _missing(self) -> str | None:
+        return None if self.missing is None else name_of(self.missing, takes_holes=True)
+
+    def _labelled(self, X: Sentences, y: Sentences, sample_weight: Any = None) -> Labelled:
+        takes_holes = not self.literal_labels or self._missing == name_of(None, takes_holes=True)
+        pairs = _arrays.zipped(listed(X, "X"), listed(y, "y"))
+        weights = weights_of(sample_weight, len(pairs))
+        for number, (tokens, labels) in enumerate(pairs):
+            if len(tokens) != len(labels):
+                found, wanted = _counted(len(labels), "label"), _counted(len(tokens), "token")
+                raise ValueError(f"item {number}: {found} for {wanted}")
+        return [
+            (tokens, names_of(labels, takes_holes=takes_holes), weight)
+            for (tokens, labels), weight in zip(pairs, weights, strict=True)
+        ]
 
     def fit(
         self,
@@ -44,35 +51,44 @@ class Tagging(Stored):
         y: Sentences,
         X_dev: Sentences | None = None,
         y_dev: Sentences | None = None,
+        *,
+        sample_weight: Any = None,
     ) -> Self:
-        """Train. `X_dev` is scored after each pass, and picks lambda if no option sets it."""
+        """Train. `X_dev` is scored after each pass, and picks lambda if no option sets it.
+
+        A sentence counts as many times as its `sample_weight` says.
+        """
         if (X_dev is None) != (y_dev is None):
             raise ValueError("pass both X_dev and y_dev, or neither")
-        answers = _listed(y)
-        train = _labelled(X, answers)
-        dev = None if X_dev is None or y_dev is None else _labelled(X_dev, y_dev)
+        sentences, answers = listed(X, "X"), listed(y, "y")
+        train = self._labelled(sentences, answers, sample_weight)
+        dev = None if X_dev is None or y_dev is None else self._labelled(X_dev, y_dev)
         return self._keep(
             _native.fit_tag(train, dev, *self._settings(train)), set().union(*answers)
         )
 
+    @property
+    def _asked(self) -> dict[str, Any]:
+        return {"legal": self.legal, "checks": self.checks}
+
     def _tag(self, X: Sentences) -> list[list[Any]]:
-        tagged = _native.predict_tag(self._model, _listed(X), self._runner)
+        tagged = _native.predict_tag(self._model, listed(X, "X"), self._asked, self._runner)
         return [[self._labels[name] for name in names] for names in tagged]
 
     def _marginals(self, X: Sentences) -> list[list[dict[Any, float]]]:
-        found, labels = _native.marginals_tag(self._model, _listed(X), self._runner), self.classes_
+        found = _native.marginals_tag(self._model, listed(X, "X"), self._asked, self._runner)
+        labels = self.classes_
         return [[dict(zip(labels, token, strict=True)) for token in tokens] for tokens in found]
 
-    def score(self, X: Sentences, y: Sentences) -> float:
+    def score(self, X: Sentences, y: Sentences, sample_weight: Any = None) -> float:
         """The share of tokens with a known label that get it."""
-        unknown, sentences = _name(self.missing), _labelled(self._tag(X), y)
-        right = [
-            gold == predicted
-            for labels, golds in sentences
-            for predicted, gold in zip(_names(labels), golds, strict=True)
-            if gold != unknown
-        ]
-        return sum(right) / max(1, len(right))
+        presumed = [] if self.literal_labels else _native.unknown_tag(self._model)
+        unknown, right, known = {self._missing, *presumed}, 0.0, 0.0
+        for labels, golds, weight in self._labelled(self._tag(X), y, sample_weight):
+            pairs = zip(names_of(labels), golds, strict=True)
+            hits = [gold == predicted for predicted, gold in pairs if gold not in unknown]
+            right, known = right + weight * sum(hits), known + weight * len(hits)
+        return right / known if known else 0.0
 
     @property
     def classes_(self) -> list[Any]:
@@ -80,14 +96,20 @@ class Tagging(Stored):
         return [self._labels[name] for name in self._model.labels()]
 
     @property
-    def state_features_(self) -> dict[tuple[str, str], float]:
+    def state_features_(self) -> dict[tuple[str, Any], float]:
         """The weights that are not 0, by attribute and label."""
-        return dict(_native.weights_tag(self._model)[0])
+        weights = _native.weights_tag(self._model, False)
+        return {(name, self._key(label)): weight for (name, label), weight in weights}
 
     @property
-    def transition_features_(self) -> dict[tuple[str, str], float]:
+    def transition_features_(self) -> dict[tuple[Any, Any], float]:
         """The weights that are not 0, by label and following label."""
-        return dict(_native.weights_tag(self._model)[1])
+        weights = _native.weights_tag(self._model, True)
+        return {(self._key(first), self._key(then)): weight for (first, then), weight in weights}
+
+    def _key(self, name: str) -> Any:
+        """What stands for a label among the weights."""
+        return name
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -96,25 +118,34 @@ class Tagger(Tagging, Learning):
 
     A token is a word, a tuple of columns with the word first, or a dict of features as for `CRF`.
     Words and columns get the built-in features, or those of `template`, the text of a CRF++
-    template. The label `missing` stands for one that is not known.
+    template. The label `missing` stands for one that is not known; among labels of spans, so do
+    `None`, NaN, "?" and "NA". `literal_labels` learns each label as it is written.
+
+    Predicted spans are well-formed if those of training were. `legal=False` allows others, and
+    `legal=True` also makes probabilities conditional on it. `checks=False` takes tokens that seem
+    not to be written as in training.
     """
 
     template: str | None = None
     all_pairs: bool = False
     min_count: int = 0
-    missing: str | int | None = None
+    missing: str | float | None = None
+    literal_labels: bool = False
+    legal: bool | None = None
+    checks: bool = True
 
-    def _settings(
-        self, train: list[tuple[Any, list[str]]]
-    ) -> tuple[dict[str, Any], dict[str, Any]]:
-        first = next((token for tokens, _ in train for token in tokens), None)
+    def _settings(self, train: Labelled) -> tuple[dict[str, Any], dict[str, Any]]:
+        first = next((token for tokens, *_ in train for token in tokens), None)
         features = {
             "has_attributes": hasattr(first, "keys"),
             "template": self.template,
             "all_states": self.all_pairs,
             "all_transitions": self.all_pairs,
             "min_count": self.min_count,
-            "missing": _name(self.missing),
+            "min_freq": None,
+            "missing": self._missing,
+            "literal_labels": self.literal_labels,
+            "checks": self.checks,
         }
         return features, self._options()
 

@@ -1,11 +1,12 @@
-"""scikit-learn's scores over the tokens of sequences, under `sklearn_crfsuite.metrics`'s names."""
+"""Scores over the tokens of sequences, under `sklearn_crfsuite.metrics`'s names, and over spans."""
 
-from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 from sklearn import metrics
 
-from structpred._arrays import zipped
+from structpred import _native
+from structpred._base import runner
+from structpred._sequences import Sentences, name_of, names_of, paired
 
 __all__ = [
     "flat_accuracy_score",
@@ -15,49 +16,82 @@ __all__ = [
     "flat_precision_score",
     "flat_recall_score",
     "sequence_accuracy_score",
+    "span_f1_score",
+    "span_scores",
 ]
 
-_Sequences: TypeAlias = Iterable[Iterable[Any]]
 
-
-def _flat(y_true: _Sequences, y_pred: _Sequences) -> tuple[list[Any], list[Any]]:
-    tokens = [pair for both in zipped(y_true, y_pred) for pair in zip(*both, strict=True)]
+def _flat(y_true: Sentences, y_pred: Sentences) -> tuple[list[Any], list[Any]]:
+    tokens = [pair for both in paired(y_true, y_pred) for pair in zip(*both, strict=True)]
     return [gold for gold, _ in tokens], [predicted for _, predicted in tokens]
 
 
-def flat_accuracy_score(y_true: _Sequences, y_pred: _Sequences) -> float:
+def flat_accuracy_score(y_true: Sentences, y_pred: Sentences) -> float:
     """The share of tokens that are right."""
     return float(metrics.accuracy_score(*_flat(y_true, y_pred)))
 
 
-def flat_precision_score(y_true: _Sequences, y_pred: _Sequences, **options: Any) -> Any:
+def flat_precision_score(y_true: Sentences, y_pred: Sentences, **options: Any) -> Any:
     """`sklearn.metrics.precision_score` over all tokens."""
     return metrics.precision_score(*_flat(y_true, y_pred), **options)
 
 
-def flat_recall_score(y_true: _Sequences, y_pred: _Sequences, **options: Any) -> Any:
+def flat_recall_score(y_true: Sentences, y_pred: Sentences, **options: Any) -> Any:
     """`sklearn.metrics.recall_score` over all tokens."""
     return metrics.recall_score(*_flat(y_true, y_pred), **options)
 
 
-def flat_f1_score(y_true: _Sequences, y_pred: _Sequences, **options: Any) -> Any:
+def flat_f1_score(y_true: Sentences, y_pred: Sentences, **options: Any) -> Any:
     """`sklearn.metrics.f1_score` over all tokens."""
     return metrics.f1_score(*_flat(y_true, y_pred), **options)
 
 
-def flat_fbeta_score(y_true: _Sequences, y_pred: _Sequences, beta: float, **options: Any) -> Any:
+def flat_fbeta_score(y_true: Sentences, y_pred: Sentences, beta: float, **options: Any) -> Any:
     """`sklearn.metrics.fbeta_score` over all tokens."""
     return metrics.fbeta_score(*_flat(y_true, y_pred), beta=beta, **options)
 
 
 def flat_classification_report(
-    y_true: _Sequences, y_pred: _Sequences, labels: Any = None, **options: Any
+    y_true: Sentences, y_pred: Sentences, labels: Any = None, **options: Any
 ) -> Any:
     """`sklearn.metrics.classification_report` over all tokens."""
     return metrics.classification_report(*_flat(y_true, y_pred), labels=labels, **options)
 
 
-def sequence_accuracy_score(y_true: _Sequences, y_pred: _Sequences) -> float:
+def sequence_accuracy_score(y_true: Sentences, y_pred: Sentences) -> float:
     """The share of sequences that are wholly right."""
-    right = [list(gold) == list(predicted) for gold, predicted in zipped(y_true, y_pred)]
+    right = [gold == predicted for gold, predicted in paired(y_true, y_pred)]
     return sum(right) / max(1, len(right))
+
+
+def span_scores(
+    y_true: Sentences,
+    y_pred: Sentences,
+    *,
+    strict: bool = False,
+    scheme: str | None = None,
+    outside: Any = None,
+    missing: Any = None,
+    literal_labels: bool = False,
+    checks: bool = True,
+) -> tuple[float, float, float]:
+    """Precision, recall and F1 over spans, with the options of `sp tag eval`.
+
+    Spans are counted as by conlleval and seqeval, or with `strict` as in seqeval's strict mode.
+    """
+    pairs = paired(y_true, y_pred)
+    settings = {
+        "strict": strict,
+        "scheme": scheme,
+        "outside": None if outside is None else name_of(outside),
+        "missing": None if missing is None else name_of(missing, takes_holes=True),
+        "literal_labels": literal_labels,
+        "checks": checks,
+    }
+    gold = [names_of(labels, takes_holes=True) for labels, _ in pairs]
+    return _native.score_tag(gold, [names_of(labels) for _, labels in pairs], settings, runner(1))
+
+
+def span_f1_score(y_true: Sentences, y_pred: Sentences, **options: Any) -> float:
+    """The F1 of `span_scores`."""
+    return span_scores(y_true, y_pred, **options)[2]

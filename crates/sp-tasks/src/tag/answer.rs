@@ -10,6 +10,9 @@ use crate::{Error, Result};
 /// In a column of fixed labels, these leave a token's label to the model.
 pub(super) const OPEN: [&str; 3] = ["", "_", "?"];
 
+/// The key of MISC under which probabilities are written.
+const PROBABILITY: &str = "Probability=";
+
 pub(super) struct Job<'a> {
     pub tagger: &'a Tagger,
     pub layout: &'a Layout,
@@ -23,9 +26,9 @@ impl Job<'_> {
         workspace: &mut Workspace,
     ) -> Result<String> {
         self.layout.parse(&mut sentence)?;
-        slips::check_first_field(self.tagger, self.layout, &sentence)?;
-        slips::check_last_column(self.tagger, self.layout, &sentence)?;
-        self.decode(&sentence, workspace).map_err(|error| {
+        let checked =
+            if self.decoding.checks { slips::check(self.tagger, &sentence) } else { Ok(()) };
+        checked.and_then(|()| self.decode(&sentence, workspace)).map_err(|error| {
             let error = match error.as_core() {
                 Some(sp_core::Error::Infeasible) => {
                     Error::new("this sentence has no legal labelling")
@@ -41,12 +44,15 @@ impl Job<'_> {
     fn decode(&self, sentence: &Sentence, workspace: &mut Workspace) -> Result<String> {
         let mut out = String::with_capacity(sentence.text.len() + 16 * sentence.lines.len());
         if sentence.is_empty() {
-            self.write(&mut out, sentence, &[], |_| String::new());
+            self.write(&mut out, sentence, &[], |_| Vec::new());
             return Ok(out);
         }
         let mut lattice = self.tagger.lattice(sentence)?;
-        if self.decoding.legal_spans {
-            lattice.legal_spans()?;
+        lattice.legal(self.decoding.legal)?;
+        let has_notes = matches!(self.decoding.answer, Answer::Marginals | Answer::AllMarginals);
+        if has_notes && self.layout.format == Format::Conllu && self.misc().is_none() {
+            return Err(Error::new("probabilities go in the column MISC, which this file lacks")
+                .with_help("add that column, or leave out --marginals and --all-marginals"));
         }
         if self.decoding.fixed {
             if sentence.labels.is_empty() {
@@ -70,13 +76,13 @@ impl Job<'_> {
                 let best = lattice.best_numbers(workspace)?;
                 let sum = (answer != Answer::Best).then(|| lattice.sum(workspace)).transpose()?;
                 self.write(&mut out, sentence, &lattice.names(&best), |token| {
-                    let Some((_, expected)) = &sum else { return String::new() };
+                    let Some((_, expected)) = &sum else { return Vec::new() };
                     let row = &expected[token * names.len()..];
                     if answer == Answer::Marginals {
-                        return format!("{:.6}", row[best[token] as usize]);
+                        return vec![format!("{:.6}", row[best[token] as usize])];
                     }
                     let all = names.iter().zip(row).map(|(name, p)| format!("{name}:{p:.6}"));
-                    Vec::from_iter(all).join("\t")
+                    all.collect()
                 });
             }
         }
@@ -88,58 +94,95 @@ impl Job<'_> {
             let probability = probability.map(|p| format!(" probability = {p:.6}"));
             let probability = probability.unwrap_or_default();
             _ = writeln!(out, "# labelling = {rank} score = {score:.6}{probability}");
-            self.write(out, sentence, labels, |_| String::new());
+            self.write(out, sentence, labels, |_| Vec::new());
             if !out.ends_with("\n\n") {
                 out.push('\n');
             }
         }
     }
 
-    /// `notes` gives a token's further columns, with tabs between.
+    /// `notes` gives a token's further columns.
     fn write(
         &self,
         out: &mut String,
         sentence: &Sentence,
         labels: &[&str],
-        notes: impl Fn(usize) -> String,
+        notes: impl Fn(usize) -> Vec<String>,
     ) {
         let mut tokens = labels.iter().enumerate();
-        for (extent, is_token) in &sentence.lines {
+        for (number, (extent, is_token)) in (sentence.first_line..).zip(&sentence.lines) {
             let line = &sentence.text[extent.clone()];
-            let Some((token, label)) = is_token.then(|| tokens.next()).flatten() else {
-                out.extend([line, "\n"]);
-                continue;
-            };
-            let gap = if self.layout.format == Format::Conll
-                && !line.contains('\t')
-                && line.contains(' ')
-            {
-                " "
-            } else {
-                "\t"
-            };
-            match self.layout.format {
-                Format::Conll => out.extend([line, gap, label]),
-                Format::Crfsuite => out.push_str(label),
-                Format::Conllu => {
-                    let old = &sentence.labels[token];
-                    let after = &sentence.text[old.end..extent.end];
-                    out.extend([&sentence.text[extent.start..old.start], label, after]);
+            match (is_token.then(|| tokens.next()).flatten(), self.layout.format) {
+                (Some((token, label)), Format::Conll) => {
+                    self.append(out, line, label, &notes(token))
                 }
-            }
-            match (notes(token), self.layout.format) {
-                (notes, _) if notes.is_empty() => {}
-                (notes, Format::Conllu) => {
-                    if out.ends_with("\t_") {
-                        out.pop();
-                    } else {
-                        out.push('|');
-                    }
-                    out.extend(["Probability=", &notes.replace('\t', ",").replace('|', "+")]);
+                (Some((token, label)), Format::Conllu) => {
+                    self.replace(out, line, label, &notes(token))
                 }
-                (notes, _) => out.extend([gap, &notes.replace('\t', gap)]),
+                (Some((token, label)), Format::Crfsuite) => {
+                    out.push_str(label);
+                    notes(token).iter().for_each(|note| out.extend(["\t", note]));
+                }
+                // A weight is no label.
+                (None, Format::Crfsuite) if !line.is_empty() => continue,
+                (None, _) if self.layout.heading_line == Some(number) => {
+                    self.write_headings(out, line)
+                }
+                (None, _) => out.push_str(line),
             }
             out.push('\n');
         }
+    }
+
+    /// A table's headings must name the new columns too.
+    fn write_headings(&self, out: &mut String, line: &str) {
+        let columns = &self.layout.columns;
+        if columns.separator.is_none() && columns.sentence.is_none() {
+            return out.push_str(line);
+        }
+        let notes = match self.decoding.answer {
+            Answer::Marginals => vec!["probability".to_owned()],
+            Answer::AllMarginals => self.tagger.labels.clone(),
+            _ => Vec::new(),
+        };
+        self.append(out, line, "predicted", &notes);
+    }
+
+    fn append(&self, out: &mut String, line: &str, label: &str, notes: &[String]) {
+        let separator = self.layout.columns.separator;
+        let is_spaced = !line.contains('\t') && line.contains(' ');
+        let gap = separator.unwrap_or(if is_spaced { ' ' } else { '\t' });
+        out.push_str(line);
+        for cell in [label].into_iter().chain(notes.iter().map(String::as_str)) {
+            out.push(gap);
+            match separator.is_some() && cell.contains([gap, '"']) {
+                true => out.extend(["\"", &cell.replace('"', "\"\""), "\""]),
+                false => out.push_str(cell),
+            }
+        }
+    }
+
+    /// The probabilities of an earlier prediction go, as they belong to its labels.
+    fn replace(&self, out: &mut String, line: &str, label: &str, notes: &[String]) {
+        let misc = (!notes.is_empty() || line.contains(PROBABILITY)).then(|| self.misc()).flatten();
+        for (column, mut cell) in line.split('\t').enumerate() {
+            out.extend((column > 0).then_some('\t'));
+            if self.layout.columns.label == Some(column) {
+                cell = label;
+            }
+            if misc != Some(column) {
+                out.push_str(cell);
+                continue;
+            }
+            let new = format!("{PROBABILITY}{}", notes.join(",").replace('|', "+"));
+            let kept =
+                cell.split('|').filter(|item| *item != "_" && !item.starts_with(PROBABILITY));
+            let items = Vec::from_iter(kept.chain((!notes.is_empty()).then_some(&*new))).join("|");
+            out.push_str(if items.is_empty() { "_" } else { &items });
+        }
+    }
+
+    fn misc(&self) -> Option<usize> {
+        self.layout.columns.names.iter().position(|name| name == "MISC")
     }
 }

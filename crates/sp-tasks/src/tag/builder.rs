@@ -6,32 +6,44 @@ use rayon::prelude::*;
 use sp_core::{Example, Factored, Model, Progress, Weights};
 use sp_learn::{Crf, Learner, Perceptron, Perturbed, Ssvm};
 
-use super::corpus::{Corpus, number_labels};
+use super::corpus::{Corpus, Numbered, number_labels};
 use super::features::{Rows, Symbols};
 use super::hmm::Hmm;
 use super::loss::{Gold, Hamming, MISSING};
 use super::pairs::Pairs;
-use super::spans::{Role, split};
+use super::spans::Notation;
 use super::{Scores, Source, Tagger, Template};
 use crate::training::{Plan, Record, Shard};
 use crate::{Error, Result, Training};
 
-/// λ times the number of sentences, where the user gives neither λ nor development data.
+/// λ times the sum of the sentences' weights, where the user gives neither λ nor development data.
 const CRF_PENALTY: f64 = 0.5;
 const SSVM_PENALTY: f64 = 30.0;
 /// Where λ is chosen on held-out data, these multiples of the default are tried.
 const MULTIPLES: [f64; 5] = [10.0, 3.0, 1.0, 0.3, 0.1];
 
+/// The SVM's solver takes a step for each sentence, and would hardly move on sentences of this mean length.
+const LONG_SENTENCE: usize = 1000;
+
 type ChainModel = Factored<Rows, Hamming>;
 
 /// The settings of a [`Tagger`] that is yet to be trained.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 #[must_use]
 pub struct TaggerBuilder<'a> {
-    template: Option<Template>,
-    pairs: Pairs,
+    pub(super) template: Option<Template>,
+    pub(super) pairs: Pairs,
     dev: Option<Source<'a>>,
-    missing: Vec<String>,
+    pub(super) missing: Vec<String>,
+    pub(super) literal_labels: bool,
+    pub(super) checks: bool,
+}
+
+impl Default for TaggerBuilder<'_> {
+    fn default() -> Self {
+        let (pairs, missing) = Default::default();
+        Self { template: None, pairs, dev: None, missing, literal_labels: false, checks: true }
+    }
 }
 
 impl Tagger {
@@ -72,6 +84,25 @@ impl<'a> TaggerBuilder<'a> {
         self
     }
 
+    /// Leaves out the pairs of an attribute and a label whose values sum to less, and the
+    /// transitions that occur less often, as CRFsuite's `feature.minfreq` does.
+    pub fn min_freq(mut self, frequency: f64) -> Self {
+        self.pairs.min_freq = Some(frequency);
+        self
+    }
+
+    /// Learns each label as it is written. Otherwise `?` and `NA` are unknown or refused, and so are
+    /// labels that differ only in case, and data with a single label.
+    pub fn literal_labels(self, literal_labels: bool) -> Self {
+        Self { literal_labels, ..self }
+    }
+
+    /// With `false`, trains although the first line seems to be a title, or the words numbering,
+    /// and does not cut a single long sequence at its full stops.
+    pub fn checks(self, checks: bool) -> Self {
+        Self { checks, ..self }
+    }
+
     /// Takes this label to mean that a token's label is not known. The CRF sums over such labels,
     /// and the other learners maximise over them. It may be called several times.
     pub fn missing(mut self, label: impl Into<String>) -> Self {
@@ -86,7 +117,7 @@ impl<'a> TaggerBuilder<'a> {
     }
 
     /// Trains on labelled sentences. [`Training::new`] gives a structured SVM with the built-in
-    /// features and no missing label, and otherwise a CRF.
+    /// features, no missing label and sentences of a usual length, and otherwise a CRF.
     pub fn fit<'s, 't>(
         &self,
         sentences: impl Into<Source<'s>>,
@@ -99,19 +130,30 @@ impl<'a> TaggerBuilder<'a> {
     fn train(&self, sentences: Source, training: Training) -> Result<Tagger> {
         let start = Instant::now();
         training.check()?;
-        let mut corpus =
-            self.read(sentences, training.shard(), Template::built_in, training.reporter())?;
+        let mut corpus = Corpus::read(
+            sentences,
+            training.shard(),
+            self,
+            Template::built_in,
+            training.reporter(),
+        )?;
         let is_built_in = self.template.is_none() && corpus.extractor.template().is_some();
         let pairs = if is_built_in { self.pairs.for_built_in() } else { self.pairs };
         let (rows, has_missing) = (pairs.arrange(&mut corpus)?, corpus.census.has_missing);
         let mut examples = Vec::with_capacity(corpus.sentences.len());
-        for (attributes, labels) in std::mem::take(&mut corpus.sentences) {
-            examples.push((rows.encode(&attributes)?.compact(), Gold::new(labels, rows.labels)));
+        for Numbered { attributes, labels, weight } in std::mem::take(&mut corpus.sentences) {
+            let gold = Gold::new(labels, rows.labels).weighted(weight);
+            examples.push((rows.encode(&attributes)?.compact(), gold));
         }
         let mut names = corpus.labels.clone();
         let dev = self.read_dev(&corpus, &rows, &mut names)?;
 
-        let count = corpus.census.sentences as f64;
+        let count = corpus.census.weight;
+        let is_long = corpus.census.tokens > LONG_SENTENCE * corpus.census.sentences;
+        // Labels that only the held-out sentences have must not change the measure.
+        let notation = Some(corpus.notation());
+        let notation = notation.filter(|found| !corpus.labels.iter().any(|l| found.is_stray(l)));
+        let notation = notation.unwrap_or(Notation::Plain);
         let lambda = |learner: &Learner| match learner {
             Learner::Ssvm(_) => SSVM_PENALTY / count,
             _ => CRF_PENALTY / count,
@@ -123,7 +165,7 @@ impl<'a> TaggerBuilder<'a> {
             Perturbed::new().into(),
         ];
         // On so many features the SVM is as accurate as the CRF, and several times quicker.
-        learners.swap(0, usize::from(is_built_in && !has_missing));
+        learners.swap(0, usize::from(is_built_in && !has_missing && !is_long));
         if dev.is_none() {
             learners = learners.map(|learner| learner.with_lambda(lambda(&learner)));
         }
@@ -135,7 +177,7 @@ impl<'a> TaggerBuilder<'a> {
             dev: dev.as_deref(),
             learners: &learners,
             lambdas: &MULTIPLES.map(|multiple| multiple * middle),
-            error: &|weights, held_out| held_out_error(&model, &names, weights, held_out),
+            error: &|weights, held_out| held_out_error(&model, &names, notation, weights, held_out),
         })?;
         drop(examples);
         trained.record.set_seconds(start.elapsed().as_secs_f64());
@@ -154,8 +196,13 @@ impl<'a> TaggerBuilder<'a> {
                 .with_help("leave out --dev"));
         }
         let start = Instant::now();
-        let mut corpus =
-            self.read(sentences.into(), Shard::WHOLE, |_| Template::word_only(), progress)?;
+        let mut corpus = Corpus::read(
+            sentences.into(),
+            Shard::WHOLE,
+            self,
+            |_| Template::word_only(),
+            progress,
+        )?;
         if corpus.census.has_missing {
             return Err(Error::new("an HMM is learned by counting, so it needs every label")
                 .with_help("choose --learner crf, which sums over the missing ones"));
@@ -167,24 +214,6 @@ impl<'a> TaggerBuilder<'a> {
         Ok(corpus.into_tagger(rows, weights, Some(hmm), record))
     }
 
-    fn read(
-        &self,
-        source: Source,
-        shard: Shard,
-        built_in: impl FnOnce(usize) -> Result<Template>,
-        progress: &dyn Progress,
-    ) -> Result<Corpus> {
-        let template = |columns| match (columns, &self.template) {
-            (Some(columns), None) => built_in(columns).map(Some),
-            (None, Some(_)) => {
-                Err(Error::new("a template needs columns, and these are attributes")
-                    .with_help("leave out --template, or pass --format conll"))
-            }
-            (_, given) => Ok(given.clone()),
-        };
-        Corpus::read(source, shard, &self.missing, template, progress)
-    }
-
     /// Adds to `names` the labels that training never saw.
     fn read_dev(
         &self,
@@ -193,14 +222,13 @@ impl<'a> TaggerBuilder<'a> {
         names: &mut Symbols,
     ) -> Result<Option<Vec<Example<ChainModel>>>> {
         let Some(source) = self.dev.clone() else { return Ok(None) };
-        let mut source =
-            source.open_like(corpus.format, corpus.field, corpus.extractor.columns())?;
+        let mut source = source.open_like(corpus.format, &corpus.columns, corpus.labels.iter())?;
         let mut examples = Vec::new();
         while source.advance()? {
             source.require_labels()?;
             let sentence = source.current();
             let encoded = corpus.extractor.extract(sentence).and_then(|found| rows.encode(&found));
-            let labels = number_labels(sentence, &self.missing, names);
+            let labels = number_labels(sentence, &corpus.unknown, names);
             let gold = Gold::new(labels, rows.labels);
             examples.push((encoded.map_err(|error| source.at(0, error))?, gold));
         }
@@ -215,6 +243,7 @@ impl<'a> TaggerBuilder<'a> {
 fn held_out_error(
     model: &ChainModel,
     names: &Symbols,
+    notation: Notation,
     weights: &[f64],
     examples: &[&Example<ChainModel>],
 ) -> sp_core::Result<f64> {
@@ -224,7 +253,7 @@ fn held_out_error(
     };
     let predicted: sp_core::Result<Vec<_>> =
         examples.par_iter().map_init(Default::default, predict).collect();
-    let mut scores = Scores::default();
+    let mut scores = Scores::in_notation(notation);
     for ((_, gold), y) in examples.iter().zip(predicted?) {
         // A missing label counts as right.
         let both = gold.truth().iter().zip(&y);
@@ -233,8 +262,5 @@ fn held_out_error(
         let [gold, y] = [&gold, &y].map(|y| Vec::from_iter(y.iter().map(|&k| names.text(k))));
         scores.add(&gold, &y);
     }
-    // Labels that only the held-out sentences have must not change the measure.
-    let all_spans =
-        names.iter().take(model.features.labels).all(|label| split(label).0 != Role::Plain);
-    Ok(1.0 - if all_spans { scores.spans().f1() } else { scores.accuracy() })
+    Ok(1.0 - if notation == Notation::Plain { scores.accuracy() } else { scores.spans().f1() })
 }

@@ -3,9 +3,11 @@
 
 use foldhash::HashSet;
 
-use super::features::{Attributes, Symbols};
+use super::corpus::Numbered;
+use super::features::Symbols;
+use super::frequencies::Frequencies;
 use super::loss::MISSING;
-use super::spans::{self, Role};
+use super::scheme::Slips;
 
 /// So many labels, the first, are bits of a word.
 const LOW_LABELS: u32 = u64::BITS;
@@ -15,15 +17,17 @@ pub(super) struct Census {
     pub sentences: usize,
     pub has_missing: bool,
     pub tokens: usize,
-    /// How many tokens have label 0, the first that came.
-    pub with_first_label: usize,
+    /// The sum of the sentences' weights.
+    pub weight: f64,
+    pub label_counts: Vec<usize>,
+    pub slips: Slips,
+    /// Kept only where they are needed.
+    pub frequencies: Option<Frequencies>,
     attributes: Vec<Seen>,
     /// The pairs of an attribute and a label that is not low.
     high_pairs: HashSet<(u32, u16)>,
     /// For each label, whether each other has followed it.
     followers: Vec<Vec<bool>>,
-    spans: usize,
-    spans_opened_inside: usize,
 }
 
 /// An attribute's occurrences with a known label.
@@ -34,31 +38,29 @@ struct Seen {
 }
 
 impl Census {
-    pub(super) fn add_labels(&mut self, labels: &[u32], names: &Symbols) {
+    pub(super) fn add_labels(&mut self, labels: &[u32], names: &Symbols, weight: f64) {
         self.sentences += 1;
+        self.weight += weight;
         self.has_missing |= labels.contains(&MISSING);
         self.tokens += labels.len();
-        self.with_first_label += labels.iter().filter(|&&label| label == 0).count();
+        self.label_counts.resize(names.len(), 0);
         self.followers.resize(names.len(), Vec::new());
-        for (run, labels) in labels.split(|&label| label == MISSING).enumerate() {
+        for labels in labels.split(|&label| label == MISSING) {
+            labels.iter().for_each(|&label| self.label_counts[label as usize] += 1);
             for pair in labels.windows(2) {
                 let followers = &mut self.followers[pair[0] as usize];
                 followers.resize(names.len(), false);
                 followers[pair[1] as usize] = true;
             }
-            let role = |&label: &u32| spans::split(names.text(label));
-            // A span right after a missing label may have begun there.
-            let spans = spans::spans(labels.iter().map(role)).into_iter();
-            for span in spans.filter(|span| run == 0 || span.start > 0) {
-                self.spans += 1;
-                self.spans_opened_inside +=
-                    usize::from(role(&labels[span.start]).0 == Role::Inside);
-            }
         }
+        let unknown = Vec::from_iter(labels.iter().map(|&label| label == MISSING));
+        self.slips.add(&Vec::from_iter(labels.iter().map(|&label| names.text(label))), &unknown);
     }
 
     /// All ids are below `known`.
-    pub(super) fn add_attributes(&mut self, attributes: &Attributes, labels: &[u32], known: usize) {
+    pub(super) fn add_attributes(&mut self, sentence: &Numbered, known: usize) {
+        let Numbered { attributes, labels, weight } = sentence;
+        self.frequencies.iter_mut().for_each(|all| all.add(attributes, labels, *weight));
         self.attributes.resize(known, Seen::default());
         for (token, &label) in attributes.tokens().zip(labels).filter(|(_, k)| **k != MISSING) {
             let (ids, bit) = (&attributes.ids[token], 1_u64.checked_shl(label).unwrap_or(0));
@@ -70,11 +72,6 @@ impl Census {
                 self.high_pairs.extend(ids.iter().map(|&id| (id, label as u16)));
             }
         }
-    }
-
-    /// Whether most spans begin with `I-`, as in IOB1.
-    pub(super) fn opens_inside(&self) -> bool {
-        2 * self.spans_opened_inside > self.spans
     }
 
     pub(super) fn has_transition(&self, from: usize, to: usize) -> bool {
@@ -105,8 +102,14 @@ impl Census {
 #[test]
 fn an_attribute_gets_its_labels_in_order_however_many_there_are() {
     let mut census = Census::default();
-    let attributes =
-        Attributes { ids: vec![0, 2, 0, 0, 0, 1], values: Vec::new(), ends: vec![2, 3, 4, 6] };
-    census.add_attributes(&attributes, &[700, 63, 64, MISSING], 3);
+    let attributes = super::features::Attributes {
+        ids: vec![0, 2, 0, 0, 0, 1],
+        values: Vec::new(),
+        ends: vec![2, 3, 4, 6],
+    };
+    census.add_attributes(
+        &Numbered { attributes, labels: vec![700, 63, 64, MISSING], weight: 1.0 },
+        3,
+    );
     assert_eq!(census.take_attributes(), (vec![3, 0, 1], vec![0, 3, 3, 4], vec![63, 64, 700, 700]));
 }

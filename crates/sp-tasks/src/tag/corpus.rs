@@ -1,36 +1,46 @@
 //! Reads the training data as numbered attributes and labels.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use sp_core::Progress;
+use sp_core::{Progress, Silent};
 
 use super::census::Census;
 use super::features::{Attributes, Extractor, Rows, Scorer, Symbols};
-use super::format::Sentences;
+use super::format::{Aim, Columns, Sentences};
 use super::hmm::Hmm;
+use super::labels::{self, Unknown};
 use super::loss::MISSING;
-use super::{Field, Format, MAX_LABELS, Sentence, Source, Tagger, Template, slips};
+use super::slips::TELLING_TOKENS;
+use super::{Format, MAX_LABELS, Sentence, Source, Tagger, TaggerBuilder, Template, doubts, stops};
 use crate::training::{Record, Shard};
 use crate::{Error, Result};
 
-/// The columns of CoNLL-U after the ID.
-pub(super) const CONLLU_CELLS: usize = 9;
-
 pub(super) struct Corpus {
     pub format: Format,
-    pub field: Field,
+    pub columns: Arc<Columns>,
     pub extractor: Extractor,
     pub labels: Symbols,
+    pub unknown: Unknown,
+    /// The first label that was taken as unknown without being named so.
+    pub blank: Option<String>,
     /// Those of the shard.
-    pub sentences: Vec<(Attributes, Vec<u32>)>,
+    pub sentences: Vec<Numbered>,
     pub census: Census,
     shard: Shard,
+}
+
+/// A training sentence.
+pub(super) struct Numbered {
+    pub attributes: Attributes,
+    pub labels: Vec<u32>,
+    pub weight: f64,
 }
 
 /// Sentences whose attributes depend on all the others' labels, and so must wait for them.
 #[derive(Default)]
 struct Postponed {
     labels: Vec<Vec<u32>>,
+    weights: Vec<f64>,
     /// `None` where the source is read again: it is in memory, or a worker must not hold it all.
     copies: Option<Vec<Sentence>>,
 }
@@ -38,158 +48,169 @@ struct Postponed {
 /// The labels' numbers in `names`, which takes in the new ones.
 pub(super) fn number_labels(
     sentence: &Sentence,
-    missing: &[String],
+    unknown: &Unknown,
     names: &mut Symbols,
 ) -> Vec<u32> {
-    let number = |label: &str| match missing.iter().any(|token| token == label) {
-        true => MISSING,
-        false => names.insert(label),
-    };
+    let number = |label: &str| if unknown.contains(label) { MISSING } else { names.insert(label) };
     sentence.labels().map(number).collect()
 }
 
 impl Corpus {
-    /// `template` gives the template for tokens of so many usable columns; `None` is for attributes.
+    /// `built_in` gives the template for tokens of so many usable columns, if `settings` have none.
     pub(super) fn read(
         origin: Source,
         shard: Shard,
-        missing: &[String],
-        template: impl FnOnce(Option<usize>) -> Result<Option<Template>>,
+        settings: &TaggerBuilder,
+        built_in: fn(usize) -> Result<Template>,
         progress: &dyn Progress,
     ) -> Result<Self> {
-        let mut source = origin.clone().open()?;
+        let aim = if settings.template.is_some() { Aim::Template } else { Aim::Labelled };
+        let mut source = origin.clone().open(aim.clone())?;
         progress.stage("reading", source.reader().and_then(|reader| reader.lines.total_bytes()));
-        if !source.advance()? {
+        if !source.advance_to_weighty()? {
             return Err(source.in_file(Error::new("there is no sentence to train on")));
         }
-        let first = source.current();
-        let (format, field) = match first.conllu {
-            Some(field) => (Format::Conllu, field),
-            None if first.has_attributes => (Format::Crfsuite, Field::default()),
-            None => (Format::Conll, Field::default()),
-        };
-        let (width, first_line) = (first.cells(0).len(), first.line_of(0));
-        let may_be_title = format == Format::Conll
-            && first.labels().next().is_some_and(|label| !missing.iter().any(|own| own == label));
-        let (usable, columns, label) = match format {
-            Format::Conll if width == 0 => {
-                let error = Error::new("a token needs a word and a label")
-                    .with_help("give one token a line, with spaces or tabs between its columns");
-                return Err(source.at(0, error));
-            }
-            Format::Conll => (Some(width), width, width),
-            // The other columns are annotations too, which new text lacks.
-            Format::Conllu => (Some(1), CONLLU_CELLS, field.column()),
-            Format::Crfsuite => (None, 0, 0),
-        };
-        let extractor = match template(usable).map_err(|error| source.in_file(error))? {
-            Some(template) => {
-                template.check(columns, label)?;
-                if format == Format::Conll && template.reads(0) && slips::has_numbers_first(first) {
-                    progress.warn("the first column is taken as the word, but seems to hold numbering; remove it, as `cut -f2-` does");
-                }
-                Extractor::for_columns(template, columns)
-            }
-            None => Extractor::for_attributes(),
-        };
+        let mut corpus = Self::new(&source, shard, settings, built_in)?;
+        let (first, is_file) = (source.current(), source.reader().is_some());
+        let is_conll = corpus.format == Format::Conll && settings.checks;
+        let reads_first = corpus.extractor.template().is_some_and(|template| template.reads(0));
+        if is_conll && reads_first && origin.choice.word.is_none() {
+            doubts::check_first_column(first, is_file).map_err(|error| source.at(0, error))?;
+        }
+        let is_known = first.labels().next().is_some_and(|label| !corpus.unknown.contains(label));
+        let may_be_title = is_conll && is_known && corpus.columns.names.is_empty();
+        let first_line = first.line_of(0);
+        let long = (corpus.format == Format::Conll && first.len() >= TELLING_TOKENS)
+            .then(|| first.clone());
 
-        let (labels, sentences) = (Symbols::default(), Vec::new());
-        let mut corpus =
-            Self { format, field, extractor, labels, sentences, census: Census::default(), shard };
-        let copies = (source.reader().is_some() && shard == Shard::WHOLE).then(Vec::new);
+        let copies = (is_file && shard == Shard::WHOLE).then(Vec::new);
         let (mut reported, mut postponed) = (0, Postponed { copies, ..Postponed::default() });
         loop {
             progress.proceed()?;
-            corpus.add(&source, missing, &mut postponed)?;
+            corpus.add(&source, &mut postponed)?;
             let read = source.reader().map_or(0, |reader| reader.lines.bytes_read());
             if read > reported {
                 progress.advance(read - std::mem::replace(&mut reported, read));
             }
-            if !source.advance()? {
+            if !source.advance_to_weighty()? {
                 break;
             }
         }
-        corpus.check_labels(missing, progress).map_err(|error| source.in_file(error))?;
-        if let Some(reader) = source.reader().filter(|_| may_be_title)
-            && let Some(doubt) = slips::lone_first_label(corpus.labels.text(0), &corpus.census)
-        {
-            progress.warn(&format!("{}:{first_line}: {doubt}", reader.layout.file.display()));
+        corpus.check_some_label().map_err(|error| source.in_file(error))?;
+        if let Some(reader) = source.reader().filter(|_| may_be_title) {
+            corpus.check_title().map_err(|error| error.at(&reader.layout.file, first_line))?;
+        }
+        if !settings.literal_labels {
+            corpus.check_labels(is_file, progress).map_err(|error| source.in_file(error))?;
+        }
+        source.report(progress);
+        if let Some(whole) = long.filter(|_| corpus.census.sentences == 1 && settings.checks) {
+            let sentences = stops::cut(&whole, corpus.notation())?;
+            progress.warn(&stops::note(whole.len(), sentences.len(), is_file));
+            if sentences.len() > 1 {
+                let settings = settings.clone().checks(false);
+                return Self::read((&sentences).into(), shard, &settings, built_in, &Silent);
+            }
         }
         if corpus.extractor.needs_lexicon() {
-            corpus.add_postponed(origin, &postponed)?;
+            corpus.add_postponed(origin, &aim, &postponed)?;
         }
         Ok(corpus)
     }
 
-    fn check_labels(&self, missing: &[String], progress: &dyn Progress) -> Result<()> {
-        let has = |wanted| self.labels.iter().any(|label| label == wanted);
-        let is_conllu = self.format == Format::Conllu;
-        if is_conllu && self.labels.iter().eq(["_"]) {
-            return Err(Error::new("the column of labels holds only `_`")
-                .with_help("name another column with --label"));
-        }
-        if self.labels.len() == 0 {
-            return Err(Error::new("every label is missing, so there is nothing to learn")
-                .with_help("label some tokens, or check --missing"));
-        }
-        // In the other columns, `_` is the value of a word that has nothing to mark.
-        let is_required = is_conllu && matches!(self.field, Field::Upos | Field::Deprel);
-        let blank = if is_required { "_" } else { "?" };
-        if missing.is_empty() && has(blank) {
-            progress.warn(&format!(
-                "`{blank}` is taken as a label; if it means unknown, pass --missing '{blank}'"
-            ));
-        }
-        if self.labels.len() == 1 {
-            progress.warn("all tokens have the same label, so there is nothing to learn");
-        }
-        let others = self.labels.iter().filter(|&label| label != blank);
-        slips::among_labels(others).inspect(|warning| progress.warn(warning));
-        Ok(())
+    /// An empty corpus for sentences like the current one.
+    fn new(
+        source: &Sentences,
+        shard: Shard,
+        settings: &TaggerBuilder,
+        built_in: fn(usize) -> Result<Template>,
+    ) -> Result<Self> {
+        let first = source.current();
+        let columns = match &first.columns {
+            _ if first.has_attributes => Arc::default(),
+            Some(columns) => columns.clone(),
+            None => Arc::new(Columns::plain(first.cells(0).len())),
+        };
+        let width = columns.cells.len();
+        let (format, usable) = match (first.has_attributes, columns.is_conllu) {
+            (true, _) => (Format::Crfsuite, 0),
+            // The other columns are annotations too, which new text lacks.
+            (_, true) => (Format::Conllu, 1),
+            _ if width > 0 => (Format::Conll, width),
+            _ => {
+                let error = Error::new("a token needs a word and a label")
+                    .with_help("give one token a line, with spaces or tabs between its columns");
+                return Err(source.at(0, error));
+            }
+        };
+        let extractor = match (format, &settings.template) {
+            (Format::Crfsuite, None) => Extractor::for_attributes(),
+            (Format::Crfsuite, Some(_)) => {
+                let error = Error::new("a template needs columns, and these are attributes")
+                    .with_help("leave out --template, or pass --format conll");
+                return Err(source.in_file(error));
+            }
+            (_, given) => {
+                let template = given.clone().map_or_else(|| built_in(usable), Ok);
+                let template = template.map_err(|error| source.in_file(error))?;
+                template.check(width, columns.label_cell())?;
+                Extractor::for_columns(template, width)
+            }
+        };
+        let presumed = if settings.literal_labels { &[] } else { labels::blanks(Some(&columns)) };
+        let mut census = Census::default();
+        census.frequencies = settings.pairs.min_freq.map(|_| Default::default());
+        Ok(Self {
+            format,
+            columns,
+            extractor,
+            labels: Symbols::default(),
+            unknown: Unknown { named: settings.missing.clone(), presumed },
+            blank: None,
+            sentences: Vec::new(),
+            census,
+            shard,
+        })
     }
 
-    fn add(
-        &mut self,
-        source: &Sentences,
-        missing: &[String],
-        postponed: &mut Postponed,
-    ) -> Result<()> {
+    fn add(&mut self, source: &Sentences, postponed: &mut Postponed) -> Result<()> {
         source.require_labels()?;
-        let sentence = source.current();
-        let labels = number_labels(sentence, missing, &mut self.labels);
+        let (sentence, weight) = (source.current(), source.current().weight());
+        let labels = number_labels(sentence, &self.unknown, &mut self.labels);
         let is_too_many = |&label: &u32| label != MISSING && label as usize >= MAX_LABELS;
         if let Some(token) = labels.iter().position(is_too_many) {
             let error = Error::new(format!("there are more than {MAX_LABELS} different labels"))
-                .with_help("the label is the last column; with --format crfsuite, the first");
+                .with_help("if they are words, name the labels' column with --label-column");
             return Err(source.at(token, error));
+        }
+        if self.blank.is_none() && labels.contains(&MISSING) {
+            self.blank = sentence.labels().find(|l| self.unknown.is_presumed(l)).map(String::from);
         }
         self.extractor.check(sentence).map_err(|error| source.at(0, error))?;
         let is_own = self.shard.owns(self.census.sentences);
-        self.census.add_labels(&labels, &self.labels);
+        self.census.add_labels(&labels, &self.labels, weight);
         if self.extractor.needs_lexicon() {
             postponed.labels.push(labels);
+            postponed.weights.push(weight);
             if let Some(copies) = &mut postponed.copies {
                 copies.push(sentence.clone());
             }
         } else {
-            let attributes = self.extractor.learn(sentence);
-            self.census.add_attributes(&attributes, &labels, self.extractor.len());
-            self.sentences.extend(is_own.then_some((attributes, labels)));
+            let numbered = Numbered { attributes: self.extractor.learn(sentence), labels, weight };
+            self.census.add_attributes(&numbered, self.extractor.len());
+            self.sentences.extend(is_own.then_some(numbered));
         }
         Ok(())
     }
 
-    fn add_postponed(
-        &mut self,
-        origin: Source,
-        Postponed { labels, copies }: &Postponed,
-    ) -> Result<()> {
+    fn add_postponed(&mut self, origin: Source, aim: &Aim, postponed: &Postponed) -> Result<()> {
+        let Postponed { labels, weights, copies } = postponed;
         let Self { extractor, labels: names, sentences, census, shard, .. } = self;
         let origin = copies.as_ref().map_or(origin, Source::from);
         let replay = |visit: &mut dyn FnMut(usize, &Sentence)| {
-            let mut source = origin.clone().open()?;
+            let mut source = origin.clone().open(aim.clone())?;
             for (place, labels) in labels.iter().enumerate() {
-                if !source.advance()? || source.current().len() != labels.len() {
+                if !source.advance_to_weighty()? || source.current().len() != labels.len() {
                     let error = Error::new("the sentences changed between two readings");
                     return Err(source.in_file(error));
                 }
@@ -198,8 +219,10 @@ impl Corpus {
             Ok(())
         };
         extractor.learn_with_lexicon(&replay, labels, names, |place, attributes, known| {
-            census.add_attributes(&attributes, &labels[place], known);
-            sentences.extend(shard.owns(place).then(|| (attributes, labels[place].clone())));
+            let numbered =
+                Numbered { attributes, labels: labels[place].clone(), weight: weights[place] };
+            census.add_attributes(&numbered, known);
+            sentences.extend(shard.owns(place).then_some(numbered));
         })
     }
 
@@ -211,14 +234,15 @@ impl Corpus {
         hmm: Option<Hmm>,
         record: Record,
     ) -> Tagger {
-        let Self { format, field, mut extractor, labels, census, .. } = self;
+        let usage = self.census.slips.usage(self.notation());
+        let Self { format, columns, mut extractor, labels, .. } = self;
         let kept = rows.drop_zeros(&mut weights);
         if kept.len() < extractor.len() {
             extractor.reorder(&kept);
         }
         let labels = labels.iter().map(str::to_owned).collect();
         let scorer = Scorer::new(rows, weights);
-        let (grammar, opens_inside) = (OnceLock::new(), census.opens_inside());
-        Tagger { format, field, extractor, labels, scorer, hmm, opens_inside, grammar, record }
+        let grammar = OnceLock::new();
+        Tagger { format, columns, extractor, labels, scorer, hmm, usage, grammar, record }
     }
 }

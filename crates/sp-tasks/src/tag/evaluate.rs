@@ -1,14 +1,11 @@
 //! Scores a file of predictions against the gold, sentence by sentence.
 
-use std::collections::BTreeSet;
-
 use foldhash::HashSet;
 use sp_core::Progress;
 use sp_io::{counted, quoted};
 
-use super::format::{Reader, Sentences};
-use super::{Field, Format, Scores, Sentence, Source, slips};
-use crate::spelling::composed;
+use super::format::{Aim, Reader, Sentences};
+use super::{Field, Format, Scores, Scoring, Sentence, Source};
 use crate::{Error, Result};
 
 /// Two files of so many tokens do not lack a common label by chance.
@@ -17,28 +14,59 @@ const TELLING_TOKENS: usize = 20;
 /// Takes a sentence, its right labels and its predicted ones.
 type Visit<'a> = &'a mut dyn FnMut(&Sentence, &[&str], &[&str]);
 
-/// Scores `predicted`, which has the gold's format or holds labels alone, one a line. Signs of
-/// swapped files or misspelt labels go to `progress`.
+/// Scores `predicted`, which has the gold's format or holds labels alone, one a line. What was
+/// assumed of the columns or the labels goes to `progress`.
 pub fn evaluate<'a>(
     gold: impl Into<Source<'a>>,
     predicted: impl Into<Source<'a>>,
     progress: &dyn Progress,
 ) -> Result<Scores> {
-    each_pair(gold.into(), predicted.into(), progress, &mut |_, _, _| {})
+    Scoring::new().evaluate(gold, predicted, progress)
 }
 
-/// Opens both sides, each of which helps to tell the other's format.
+/// Scores one CoNLL file whose last two columns are the gold and the prediction, as conlleval does.
+/// [`Source::label_column`] names another for the gold.
+pub fn evaluate_columns<'a>(
+    source: impl Into<Source<'a>>,
+    progress: &dyn Progress,
+) -> Result<Scores> {
+    Scoring::new().evaluate_columns(source, progress)
+}
+
+impl Scoring {
+    /// [`evaluate`] with these options.
+    pub fn evaluate<'a>(
+        &self,
+        gold: impl Into<Source<'a>>,
+        predicted: impl Into<Source<'a>>,
+        progress: &dyn Progress,
+    ) -> Result<Scores> {
+        each_pair(self, gold.into(), predicted.into(), progress, &mut |_, _, _| {})
+    }
+
+    /// [`evaluate_columns`] with these options.
+    pub fn evaluate_columns<'a>(
+        &self,
+        source: impl Into<Source<'a>>,
+        progress: &dyn Progress,
+    ) -> Result<Scores> {
+        each_row(self, source.into(), progress, &mut |_, _, _| {})
+    }
+}
+
+/// Opens both sides, each of which helps to tell the other's format, and reads the gold's first
+/// sentence. Says whether there is one.
 fn open_both<'g, 'p>(
     gold: Source<'g>,
     predicted: Source<'p>,
-) -> Result<(Sentences<'g>, Sentences<'p>)> {
-    let (is_guessed, is_free) = (gold.format.is_none(), predicted.format.is_none());
-    let mut gold = gold.open()?;
-    let format = predicted.format.unwrap_or(Format::Conll);
-    let mut predicted = predicted.format(format).open()?;
-    if let (Sentences::File { reader: gold, .. }, Sentences::File { reader: predicted, .. }) =
-        (&mut gold, &mut predicted)
-    {
+) -> Result<(Sentences<'g>, Sentences<'p>, bool)> {
+    let (is_guessed, is_free) =
+        (gold.format.is_none() && !gold.names_label(), predicted.format.is_none());
+    let (format, names_label) =
+        (predicted.format.unwrap_or(Format::Conll), predicted.names_label());
+    let mut gold = gold.open(Aim::Labelled)?;
+    let mut predicted = predicted.format(format).open(Aim::Labelled)?;
+    if let (Some(gold), Some(predicted)) = (gold.reader_mut(), predicted.reader_mut()) {
         let labels_alone = rows(predicted).all(|row| row.split_ascii_whitespace().count() == 1);
         if labels_alone && is_guessed && has_labels_first(gold, predicted) {
             gold.layout.format = Format::Crfsuite;
@@ -46,26 +74,37 @@ fn open_both<'g, 'p>(
         if is_free && !labels_alone {
             predicted.layout.format = gold.layout.format;
         }
-        predicted.layout.field = gold.layout.field;
+        let labels = rows(predicted).filter_map(|row| row.rsplit([' ', '\t', ',', ';']).next());
+        gold.aim = Aim::Gold(labels.map(String::from).collect());
     }
-    Ok((gold, predicted))
+    let has_gold = gold.advance()?;
+    if let (Some(gold), Some(predicted)) = (gold.reader(), predicted.reader_mut())
+        && !names_label
+    {
+        predicted.aim = Aim::Predicted(gold.layout.columns.clone(), gold.labels.clone());
+    }
+    Ok((gold, predicted, has_gold))
 }
 
 pub(super) fn each_pair(
+    scoring: &Scoring,
     gold: Source,
     predicted: Source,
     progress: &dyn Progress,
     visit: Visit,
 ) -> Result<Scores> {
-    let names_field = gold.field.is_some();
-    let (mut gold, mut predicted) = open_both(gold, predicted)?;
+    let names_label = gold.names_label();
+    let (mut gold, mut predicted, mut has_gold) = open_both(gold, predicted)?;
     let is_conllu =
         |side: &Sentences| side.reader().is_some_and(|r| r.layout.format == Format::Conllu);
-    let guesses_field = !names_field && is_conllu(&gold) && is_conllu(&predicted);
-    let (mut tally, mut other_field, mut seems_swapped) = (Tally::default(), None, true);
+    let guesses_field = !names_label && is_conllu(&gold) && is_conllu(&predicted);
+    let mut doubt = gold.reader_mut().and_then(|reader| reader.doubt.take());
+    let (mut tally, mut other_field, mut seems_swapped) = (Tally::new(scoring), None, true);
     loop {
-        match (gold.advance()?, predicted.advance()?) {
-            (true, true) => check_alike(&gold, &predicted)?,
+        match (has_gold, predicted.advance()?) {
+            (true, true) => {
+                check_alike(&gold, &predicted).map_err(|e| doubt.take().unwrap_or(e))?
+            }
             (false, false) => break,
             (true, false) => return Err(gold.at(0, unpaired("the predictions end"))),
             (false, true) => return Err(predicted.at(0, unpaired("the gold ends"))),
@@ -78,52 +117,92 @@ pub(super) fn each_pair(
         seems_swapped = seems_swapped && is_column_before_label(gold.current(), &found);
         tally.add(&right, &found);
         visit(gold.current(), &right, &found);
+        has_gold = gold.advance()?;
     }
-    if let Some(name) = other_field.filter(|_| tally.scores.accuracy() == 1.0) {
+    let Tally { scores, .. } = &tally;
+    let widths = gold.reader().zip(predicted.reader());
+    let is_wider = widths.is_some_and(|(a, b)| a.layout.columns.width > b.layout.columns.width);
+    if scoring.checks
+        && seems_swapped
+        && is_wider
+        && scores.tokens() > 0
+        && scores.accuracy() < 1.0
+        && tally.shared().next().is_some()
+    {
+        let error = Error::new("this file seems to hold the predictions, and the other the gold")
+            .with_help("name the gold first, or pass --no-checks");
+        return Err(gold.in_file(error));
+    }
+    doubt.map_or(Ok(()), Err)?;
+    if let Some(name) = other_field.filter(|_| scores.accuracy() == 1.0) {
         let error = Error::new(format!("the two files agree on upos, and differ in {name}"));
         return Err(predicted.in_file(error.with_help("name the predicted column with --label")));
     }
-    if tally.scores.tokens() >= TELLING_TOKENS && tally.shared().next().is_none() {
-        let error = Error::new("no label of this file occurs in the gold")
-            .with_help("give the gold first, and then what `predict` wrote");
+    if scoring.checks && scores.tokens() >= TELLING_TOKENS && tally.shared().next().is_none() {
+        let error = Error::new("no label of this file occurs in the gold").with_help(
+            "give the gold first and then what `predict` wrote, name the gold's column with \
+             --label-column, or pass --no-checks",
+        );
         return Err(predicted.in_file(error));
     }
-    if seems_swapped && tally.scores.tokens() > 0 && tally.scores.accuracy() < 1.0 {
-        progress
-            .warn("the first file seems to hold predictions for the second; name the gold first");
-    }
-    tally.finish(&gold, progress)
+    tally.finish(scoring, &gold, progress)
 }
 
-/// The scores so far, and the distinct labels of each side.
-#[derive(Default)]
+/// The scores so far.
 struct Tally {
     scores: Scores,
-    labels: [HashSet<String>; 2],
+    /// The tokens whose predicted number is the gold's less one, and the gold's and one.
+    shifted: [usize; 2],
 }
 
 impl Tally {
+    fn new(scoring: &Scoring) -> Self {
+        Self { scores: scoring.scores(), shifted: [0; 2] }
+    }
+
     fn add(&mut self, gold: &[&str], predicted: &[&str]) {
         self.scores.add(gold, predicted);
-        for (seen, labels) in self.labels.iter_mut().zip([gold, predicted]) {
-            for label in labels.iter().map(|label| composed(label)) {
-                if !seen.contains(&*label) {
-                    seen.insert(label.into_owned());
-                }
+        let number = |label: &str| label.parse::<i32>().ok().map(i64::from);
+        for (right, found) in gold.iter().zip(predicted) {
+            match number(right).and_then(|right| Some(number(found)? - right)) {
+                Some(-1) => self.shifted[0] += 1,
+                Some(1) => self.shifted[1] += 1,
+                _ => {}
             }
         }
     }
 
     fn shared(&self) -> impl Iterator<Item = &String> {
-        self.labels[0].intersection(&self.labels[1])
+        self.scores.labels[0].intersection(&self.scores.labels[1])
     }
 
-    fn finish(self, gold: &Sentences, progress: &dyn Progress) -> Result<Scores> {
+    /// Whether most labels are off by one, and each side has a number that the other lacks.
+    fn seems_shifted(&self) -> bool {
+        let [gold, predicted] = &self.scores.labels;
+        self.shifted.iter().any(|&count| count > 2 && 2 * count > self.scores.tokens())
+            && !gold.is_subset(predicted)
+            && !predicted.is_subset(gold)
+    }
+
+    fn finish(
+        self,
+        scoring: &Scoring,
+        gold: &Sentences,
+        progress: &dyn Progress,
+    ) -> Result<Scores> {
         if self.scores.tokens() == 0 {
             return Err(gold.in_file(Error::new("there is no token to score")));
         }
-        let labels = BTreeSet::from_iter(self.labels.iter().flatten().map(String::as_str));
-        slips::among_labels(labels.into_iter()).inspect(|warning| progress.warn(warning));
+        if scoring.checks && self.seems_shifted() {
+            let error = Error::new("the predicted labels' numbers seem to be off by one")
+                .with_help("number the labels alike on both sides, or pass --no-checks");
+            return Err(gold.in_file(error));
+        }
+        let columns = gold.reader().map(|reader| &*reader.layout.columns);
+        scoring
+            .check_labels(&self.scores, columns, progress)
+            .map_err(|error| gold.in_file(error))?;
+        gold.report(progress);
         Ok(self.scores)
     }
 }
@@ -143,20 +222,17 @@ fn differing_field(gold: &Sentence, predicted: &Sentence) -> Option<&'static str
     fields.into_iter().find(|(field, _)| differs(*field)).map(|(_, name)| name)
 }
 
-/// Scores one CoNLL file whose last two columns are the gold and the prediction, as conlleval does.
-pub fn evaluate_columns<'a>(
-    source: impl Into<Source<'a>>,
+pub(super) fn each_row(
+    scoring: &Scoring,
+    source: Source,
     progress: &dyn Progress,
+    visit: Visit,
 ) -> Result<Scores> {
-    each_row(source.into(), progress, &mut |_, _, _| {})
-}
-
-pub(super) fn each_row(source: Source, progress: &dyn Progress, visit: Visit) -> Result<Scores> {
-    let (mut sentences, mut tally) = (source.open()?, Tally::default());
+    let (mut sentences, mut tally) = (source.open(Aim::GoldAndPredicted)?, Tally::new(scoring));
     let is_conll = sentences.reader().is_none_or(|reader| reader.layout.format == Format::Conll);
     let unusable = || {
         Error::new("the last two columns are not gold and predicted labels")
-            .with_help("give two files: the gold, then the predictions")
+            .with_help("name the gold's column with --label-column, or give two files: the gold, then the predictions")
     };
     while sentences.advance()? {
         sentences.require_labels()?;
@@ -169,10 +245,11 @@ pub(super) fn each_row(source: Source, progress: &dyn Progress, visit: Visit) ->
         visit(sentence, &gold, &predicted);
     }
     let Tally { scores, .. } = &tally;
-    if tally.shared().all(|label| label == "O") && scores.tokens() > 0 && scores.accuracy() < 0.5 {
+    let is_unrelated = tally.shared().all(|label| label == "O") && scores.accuracy() < 0.5;
+    if scoring.checks && is_unrelated && scores.tokens() > 0 {
         return Err(sentences.in_file(unusable()));
     }
-    tally.finish(&sentences, progress)
+    tally.finish(scoring, &sentences, progress)
 }
 
 fn rows(reader: &Reader) -> impl Iterator<Item = &str> {

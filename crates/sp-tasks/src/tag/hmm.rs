@@ -7,6 +7,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::corpus::Numbered;
 use super::features::{Attributes, Rows, UNKNOWN};
 use crate::{Error, Result};
 
@@ -21,23 +22,22 @@ pub(super) struct Hmm {
 
 impl Hmm {
     /// Returns the weights too. `rows` has every transition, or none.
-    pub(super) fn fit(
-        rows: &Rows,
-        sentences: &[(Attributes, Vec<u32>)],
-    ) -> Result<(Self, Vec<f64>)> {
+    pub(super) fn fit(rows: &Rows, sentences: &[Numbered]) -> Result<(Self, Vec<f64>)> {
         let mut weights = vec![0.0; rows.label_of.len()];
         let mut first = vec![0.0; rows.labels];
-        for (attributes, labels) in sentences {
+        for Numbered { attributes, labels, weight } in sentences {
             if attributes.values.iter().any(|&value| value < 0.0) {
                 return Err(Error::new(
                     "an HMM counts attributes, so their values cannot be negative",
                 )
                 .with_help("choose another --learner"));
             }
-            let mut count = |row, label: u32, amount| {
-                rows.find(row, label as usize).into_iter().for_each(|k| weights[k] += amount);
+            let mut count = |row, label: u32, amount: f64| {
+                rows.find(row, label as usize)
+                    .into_iter()
+                    .for_each(|k| weights[k] += weight * amount);
             };
-            first[labels[0] as usize] += 1.0;
+            first[labels[0] as usize] += weight;
             labels
                 .windows(2)
                 .for_each(|two| count(rows.attributes() + two[0] as usize, two[1], 1.0));

@@ -1,11 +1,14 @@
 //! Everything that can be asked about one sentence's labels.
 
+use std::borrow::Cow;
+
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use sp_core::{KBest, Marginals, Sample, Structure};
 use sp_io::{counted, quoted};
 use sp_oracles::chain::Chain;
 
+use super::scheme::Grammar;
 use super::{MAX_TOKENS, Tagger};
 use crate::{Error, Result};
 
@@ -14,12 +17,17 @@ const MAX_LABELLINGS: usize = 1_000_000;
 
 /// The scores of all labellings of a sentence, from [`Tagger::lattice`]. Constraints narrow them,
 /// and probabilities are then conditional on the constraints.
+///
+/// If the training data's spans were well-formed, so are those of the labellings that it gives,
+/// unless there is no such labelling. That is no constraint: probabilities stay the model's own.
 #[derive(Debug, Clone)]
 pub struct Lattice<'a> {
     pub(super) tagger: &'a Tagger,
     pub(super) length: usize,
     pub(super) chain: Chain,
     pub(super) scores: Vec<f64>,
+    /// What the labellings keep where they can.
+    pub(super) grammar: Option<&'a Grammar>,
 }
 
 /// One labelling of a sentence.
@@ -50,20 +58,18 @@ impl<'a> Lattice<'a> {
 
     /// Allows only well-formed spans: no `I-PER` after `O` and, in BIOES, no span left open.
     pub fn legal_spans(&mut self) -> Result<&mut Self> {
-        let (grammar, labels) = (self.tagger.grammar()?, self.tagger.labels.len());
-        let (states, transitions) = self.scores.split_at_mut(self.length * labels);
-        let forbid =
-            |score: Option<&mut f64>| score.into_iter().for_each(|s| *s = f64::NEG_INFINITY);
-        for label in 0..labels {
-            if !grammar.allows(labels, label) {
-                forbid(states.get_mut(label));
-            }
-            if !grammar.allows(label, labels) {
-                forbid(states.iter_mut().nth_back(labels - 1 - label));
-            }
-            for next in (0..labels).filter(|&next| !grammar.allows(label, next)) {
-                forbid(transitions.get_mut(label * labels + next));
-            }
+        self.tagger.grammar()?.constrain(self.length, &mut self.scores);
+        self.grammar = None;
+        Ok(self)
+    }
+
+    /// `Some(true)` is [`legal_spans`](Self::legal_spans), and `Some(false)` lets the labellings
+    /// have ill-formed spans.
+    pub fn legal(&mut self, legal: Option<bool>) -> Result<&mut Self> {
+        match legal {
+            Some(true) => return self.legal_spans(),
+            Some(false) => self.grammar = None,
+            None => {}
         }
         Ok(self)
     }
@@ -76,7 +82,7 @@ impl<'a> Lattice<'a> {
     /// The `count` best labellings, best first; all, if there are fewer.
     pub fn n_best(&self, count: usize) -> Result<Vec<Labelling<'a>>> {
         self.check_size(count)?;
-        self.labellings(self.chain.k_best(&self.scores, count)?)
+        self.labellings(self.chain.k_best(&self.well_formed(&mut Default::default())?, count)?)
     }
 
     /// `count` independent draws from a CRF or an HMM.
@@ -84,7 +90,8 @@ impl<'a> Lattice<'a> {
         self.tagger.require_probabilities()?;
         self.check_size(count)?;
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
-        let draws = self.chain.sample(&self.scores, count, &mut || random.random())?;
+        let allowed = self.well_formed(&mut Default::default())?;
+        let draws = self.chain.sample(&allowed, count, &mut || random.random())?;
         let scores = Vec::from_iter(draws.iter().map(|y| self.chain.score(&self.scores, y)));
         self.labellings(draws.into_iter().zip(scores))
     }
@@ -109,7 +116,24 @@ impl<'a> Lattice<'a> {
     pub(super) fn best_numbers(&self, workspace: &mut Workspace) -> Result<Vec<u32>> {
         let mut y = Vec::new();
         self.chain.maximize(&self.scores, workspace, &mut y)?;
+        // Most sentences need no second look.
+        if self.grammar.is_some_and(|grammar| !grammar.accepts(&y)) {
+            let allowed = self.well_formed(workspace)?;
+            self.chain.maximize(&allowed, workspace, &mut y)?;
+        }
         Ok(y)
+    }
+
+    /// The scores with ill-formed spans ruled out, unless fixed labels leave no others.
+    fn well_formed(&self, workspace: &mut Workspace) -> Result<Cow<'_, [f64]>> {
+        let Some(grammar) = self.grammar else { return Ok(Cow::Borrowed(&self.scores)) };
+        let mut scores = self.scores.clone();
+        grammar.constrain(self.length, &mut scores);
+        match self.chain.maximize(&scores, workspace, &mut Vec::new()) {
+            Ok(_) => Ok(Cow::Owned(scores)),
+            Err(sp_core::Error::Infeasible) => Ok(Cow::Borrowed(&self.scores)),
+            Err(error) => Err(error.into()),
+        }
     }
 
     /// `log Z`, and each part's probability.

@@ -17,6 +17,7 @@ pub(super) struct Gold {
     truth: Option<Vec<u32>>,
     /// Of the tokens' labels, where some are [`MISSING`].
     marks: Option<Vec<Mark>>,
+    weight: f64,
 }
 
 impl Gold {
@@ -25,7 +26,11 @@ impl Gold {
         let nearest = Vec::from_iter(labels.iter().map(|&label| label.min(known as u32 - 1)));
         let given = labels.iter().map(|&label| Some(label as usize).filter(|&label| label < known));
         let marks = labels.contains(&MISSING).then(|| Mark::of_labels(given, known));
-        Self { truth: (labels != nearest).then_some(labels), nearest, marks }
+        Self { truth: (labels != nearest).then_some(labels), nearest, marks, weight: 1.0 }
+    }
+
+    pub(super) fn weighted(self, weight: f64) -> Self {
+        Self { weight, ..self }
     }
 
     pub(super) fn truth(&self) -> &Vec<u32> {
@@ -43,6 +48,10 @@ pub(super) struct Hamming;
 
 impl PartLoss<Chain> for Hamming {
     type Gold = Gold;
+
+    fn importance(&self, gold: &Gold) -> f64 {
+        gold.weight
+    }
 
     // The loss is the count of known labels, less one for each right label.
     fn add_costs(&self, chain: &Chain, gold: &Gold, scores: &mut [f64]) {

@@ -1,8 +1,10 @@
-//! Token accuracy, and span scores as conlleval counts them.
+//! Token accuracy, and span scores as conlleval or seqeval's strict mode counts them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::spans::{Role, Span, spans, split};
+use super::scheme::Slips;
+use super::spans::{Notation, Span, spans};
+use super::{Scheme, Scoring};
 use crate::spelling::composed;
 
 /// Counts of spans. A predicted span is right if its kind and both its ends are.
@@ -34,49 +36,111 @@ impl SpanCounts {
     }
 }
 
-/// Scores over any number of sentences. A label with no prefix such as `B-` is a span by itself.
-#[derive(Debug, Clone, Default, PartialEq)]
+/// Scores over any number of sentences. [`Scoring::scores`] gives one with other options.
+#[derive(Debug, Clone, PartialEq)]
 pub struct Scores {
+    scoring: Scoring,
     tokens: usize,
     right_tokens: usize,
+    outside_tokens: usize,
     sentences: usize,
     right_sentences: usize,
-    has_spans: bool,
+    /// The distinct labels of the gold and of the predictions.
+    pub(super) labels: [BTreeSet<String>; 2],
+    slips: Slips,
+    /// Only the last sentence settles how the labels mark spans, so each way is counted.
+    readings: Vec<Reading>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+struct Reading {
+    notation: Notation,
+    /// The spans that break it are left out.
+    strict: Option<Scheme>,
     kinds: BTreeMap<String, SpanCounts>,
 }
 
+impl Default for Scores {
+    fn default() -> Self {
+        Scoring::new().scores()
+    }
+}
+
+impl Scoring {
+    /// Scores of no sentence yet.
+    pub fn scores(&self) -> Scores {
+        let mut ways = vec![(Notation::Plain, None), (Notation::Runs, None)];
+        for notation in Notation::MARKED {
+            match self.strict {
+                true => ways.extend(Scheme::RULED.map(|scheme| (notation, Some(scheme)))),
+                false => ways.push((notation, None)),
+            }
+        }
+        let reading = |(notation, strict)| Reading { notation, strict, kinds: BTreeMap::new() };
+        Scores {
+            scoring: self.clone(),
+            tokens: 0,
+            right_tokens: 0,
+            outside_tokens: 0,
+            sentences: 0,
+            right_sentences: 0,
+            labels: Default::default(),
+            slips: Slips::default(),
+            readings: ways.into_iter().map(reading).collect(),
+        }
+    }
+}
+
 impl Scores {
+    /// Counts spans in this notation alone, whatever labels come.
+    pub(super) fn in_notation(notation: Notation) -> Self {
+        let mut scores = Self::default();
+        scores.readings.retain(|reading| reading.notation == notation);
+        scores
+    }
+
     /// Adds a sentence. Labels are compared with their accents composed.
     ///
     /// # Panics
     /// If the two differ in length.
     pub fn add(&mut self, gold: &[impl AsRef<str>], predicted: &[impl AsRef<str>]) {
         assert_eq!(gold.len(), predicted.len(), "each token needs a gold and a predicted label");
-        let gold = Vec::from_iter(gold.iter().map(|label| composed(label.as_ref())));
-        let predicted = Vec::from_iter(predicted.iter().map(|label| composed(label.as_ref())));
-        let right = gold.iter().zip(&predicted).filter(|(a, b)| a == b).count();
-        self.tokens += gold.len();
+        let Scoring { missing, outside, .. } = &self.scoring;
+        let is_among = |labels: &[String], label: &str| labels.iter().any(|one| one == label);
+        let read = |label| composed(if is_among(outside, label) { "O" } else { label });
+        let unknown = Vec::from_iter(gold.iter().map(|label| is_among(missing, label.as_ref())));
+        let gold = Vec::from_iter(gold.iter().map(|label| read(label.as_ref())));
+        let predicted = Vec::from_iter(predicted.iter().map(|label| read(label.as_ref())));
+        let [gold, predicted] = [&gold, &predicted].map(|y| Vec::from_iter(y.iter().map(|l| &**l)));
+        self.count(&gold, &predicted, &unknown);
+    }
+
+    fn count(&mut self, gold: &[&str], predicted: &[&str], unknown: &[bool]) {
+        let (mut known, mut right) = (0, 0);
+        for token in (0..gold.len()).filter(|&token| !unknown[token]) {
+            known += 1;
+            right += usize::from(gold[token] == predicted[token]);
+            self.outside_tokens += usize::from(gold[token] == "O");
+            for (seen, label) in self.labels.iter_mut().zip([gold[token], predicted[token]]) {
+                if !seen.contains(label) {
+                    seen.insert(label.to_owned());
+                }
+            }
+        }
+        if known == 0 && !gold.is_empty() {
+            return;
+        }
+        self.tokens += known;
         self.right_tokens += right;
         self.sentences += 1;
-        self.right_sentences += usize::from(right == gold.len());
-
-        let markers = Vec::from_iter(gold.iter().map(|label| split(label)));
-        self.has_spans |= markers.iter().any(|marker| marker.0 != Role::Plain);
-        let gold = spans(markers);
-        gold.iter().for_each(|span| self.counts(span).gold += 1);
-        for span in spans(predicted.iter().map(|label| split(label))) {
-            let rival = gold.binary_search_by_key(&span.start, |gold| gold.start);
-            let counts = self.counts(&span);
-            counts.predicted += 1;
-            counts.right += usize::from(rival.is_ok_and(|place| gold[place] == span));
+        self.right_sentences += usize::from(right == known);
+        if self.scoring.strict {
+            self.slips.add(gold, unknown);
         }
+        self.readings.iter_mut().for_each(|reading| reading.add(gold, predicted, unknown));
     }
 
-    fn counts(&mut self, span: &Span) -> &mut SpanCounts {
-        self.kinds.entry(span.kind.to_owned()).or_default()
-    }
-
-    /// The number of tokens.
+    /// The number of tokens whose right label is known.
     pub fn tokens(&self) -> usize {
         self.tokens
     }
@@ -91,14 +155,16 @@ impl Scores {
         share(self.right_sentences, self.sentences)
     }
 
-    /// Whether the gold labels mark spans. If not, the span scores only repeat the accuracy.
+    /// Whether the labels mark spans. If not, each token that has no mark counts as a span, and the
+    /// span scores say no more than the accuracy.
     pub fn has_spans(&self) -> bool {
-        self.has_spans
+        self.notation() != Notation::Plain
+            && (self.scoring.literal_labels || self.stray().is_none())
     }
 
     /// The spans of all kinds together.
     pub fn spans(&self) -> SpanCounts {
-        self.kinds.values().fold(SpanCounts::default(), |sum, counts| SpanCounts {
+        self.kinds().fold(SpanCounts::default(), |sum, (_, counts)| SpanCounts {
             gold: sum.gold + counts.gold,
             predicted: sum.predicted + counts.predicted,
             right: sum.right + counts.right,
@@ -107,7 +173,71 @@ impl Scores {
 
     /// The spans of each kind, in the order of the kinds' names.
     pub fn kinds(&self) -> impl Iterator<Item = (&str, SpanCounts)> {
-        self.kinds.iter().map(|(kind, counts)| (kind.as_str(), *counts))
+        let (notation, strict) = (self.notation(), self.strict_scheme());
+        let chosen =
+            self.readings.iter().filter(move |r| (r.notation, r.strict) == (notation, strict));
+        chosen.flat_map(|reading| &reading.kinds).map(|(kind, counts)| (kind.as_str(), *counts))
+    }
+
+    /// The distinct labels of both sides.
+    pub(super) fn all_labels(&self) -> impl Iterator<Item = &str> {
+        self.labels[0].union(&self.labels[1]).map(String::as_str)
+    }
+
+    /// A label without a mark among labels that have one.
+    pub(super) fn stray(&self) -> Option<&str> {
+        let notation = self.notation();
+        self.all_labels().find(|label| notation.is_stray(label))
+    }
+
+    pub(super) fn notation(&self) -> Notation {
+        if let [only] = &self.readings[..] {
+            return only.notation;
+        }
+        let has_outside = 2 * self.outside_tokens > self.tokens || !self.scoring.outside.is_empty();
+        match (self.scoring.scheme, Notation::of(self.all_labels(), has_outside)) {
+            (Some(Scheme::None), _) => Notation::Plain,
+            (Some(Scheme::Io), Notation::Plain) => Notation::Runs,
+            (_, notation) => notation,
+        }
+    }
+
+    /// The scheme that spans must keep to be counted.
+    pub(super) fn strict_scheme(&self) -> Option<Scheme> {
+        let usage = self.slips.usage(self.notation()).filter(|_| self.scoring.strict)?;
+        Some(self.scoring.scheme.filter(|one| Scheme::RULED.contains(one)).unwrap_or(usage.scheme))
+    }
+}
+
+impl Reading {
+    fn add(&mut self, gold: &[&str], predicted: &[&str], unknown: &[bool]) {
+        let [gold, predicted] = [gold, predicted].map(|labels| self.spans(labels, unknown));
+        gold.iter().for_each(|span| self.update(span, |counts| counts.gold += 1));
+        for span in &predicted {
+            let rival = gold.binary_search_by_key(&span.start, |gold| gold.start);
+            let is_right = rival.is_ok_and(|place| gold[place] == *span);
+            self.update(span, |counts| {
+                counts.predicted += 1;
+                counts.right += usize::from(is_right);
+            });
+        }
+    }
+
+    fn spans<'a>(&self, labels: &[&'a str], unknown: &[bool]) -> Vec<Span<'a>> {
+        let markers = Vec::from_iter(labels.iter().map(|label| self.notation.marker(label)));
+        let mut spans = spans(&markers);
+        spans.retain(|span| match self.notation {
+            Notation::Plain => !unknown[span.start],
+            _ => !span.touches(unknown) && self.strict.is_none_or(|s| s.accepts(&markers, span)),
+        });
+        spans
+    }
+
+    fn update(&mut self, span: &Span, change: impl FnOnce(&mut SpanCounts)) {
+        match self.kinds.get_mut(span.kind) {
+            Some(counts) => change(counts),
+            None => change(self.kinds.entry(span.kind.to_owned()).or_default()),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::MAX_NUMBERS;
-use super::corpus::Corpus;
+use super::corpus::{Corpus, Numbered};
 use super::features::{MAX_DENSE_NUMBERS, Rows};
 use crate::{Error, Result};
 
@@ -21,6 +21,8 @@ pub(super) struct Pairs {
     pub all_transitions: bool,
     /// Attributes that occur fewer times are left out.
     pub min_count: usize,
+    /// Pairs that occur less often are left out.
+    pub min_freq: Option<f64>,
     /// Attributes that occur so often go with every label: what they never meet is telling too.
     pub all_states_from: Option<usize>,
 }
@@ -44,9 +46,23 @@ impl Pairs {
             rows.push(if is_full { &everything[..] } else { &seen[bounds[0]..bounds[1]] });
         }
 
+        let frequent_rows =
+            self.min_freq.zip(corpus.census.frequencies.as_ref()).map(|(least, all)| {
+                let kept = |(id, row): (usize, &&[u16])| {
+                    Vec::from_iter(
+                        row.iter().copied().filter(|&label| all.of_state(id, label) >= least),
+                    )
+                };
+                Vec::from_iter(rows.iter().enumerate().map(kept))
+            });
+        if let Some(kept) = &frequent_rows {
+            rows = kept.iter().map(Vec::as_slice).collect();
+        }
+
         // An attribute that meets only missing labels has a count of 0, and no pair that occurs.
         let least = if self.all_states && self.min_count <= 1 { 0 } else { self.min_count.max(1) };
         let kept = (0..counts.len() as u32).filter(|&id| counts[id as usize] >= least);
+        let kept = kept.filter(|&id| !rows[id as usize].is_empty());
         let (mut order, mut rare): (Vec<u32>, Vec<u32>) = kept.partition(|&id| {
             let (count, length) = (counts[id as usize], rows[id as usize].len());
             count * length >= DENSE_USES && length >= DENSE_LENGTH.min(labels)
@@ -63,9 +79,11 @@ impl Pairs {
                 .with_help("leave out --all-pairs, or raise --min-count"));
         }
         if weights == 0 {
-            return Err(Error::new("no token has an attribute to learn from").with_help(
-                "lower --min-count; in CRFsuite's format, put a tab before each attribute",
-            ));
+            let help = match self.min_freq {
+                Some(_) => "lower min_freq",
+                None => "lower --min-count; in CRFsuite's format, put a tab before each attribute",
+            };
+            return Err(Error::new("no token has an attribute to learn from").with_help(help));
         }
         let (mut starts, mut label_of) = (vec![0], Vec::with_capacity(weights + labels * labels));
         for &id in &order {
@@ -78,7 +96,7 @@ impl Pairs {
         }
 
         let numbers = corpus.extractor.reorder(&order);
-        for (attributes, _) in &mut corpus.sentences {
+        for Numbered { attributes, .. } in &mut corpus.sentences {
             attributes.ids.iter_mut().for_each(|id| *id = numbers[*id as usize]);
         }
         Ok(Rows { labels, starts, label_of, frequent })
@@ -90,10 +108,13 @@ impl Pairs {
             return vec![false; labels * labels];
         }
         // Any transition may occur beside a missing label.
-        if self.all_transitions || corpus.census.has_missing {
-            return vec![true; labels * labels];
-        }
-        let occurs = |pair| corpus.census.has_transition(pair / labels, pair % labels);
-        (0..labels * labels).map(occurs).collect()
+        let takes_all = self.all_transitions || corpus.census.has_missing;
+        let least = self.min_freq.zip(corpus.census.frequencies.as_ref());
+        let is_kept = |pair| {
+            let (from, to) = (pair / labels, pair % labels);
+            (takes_all || corpus.census.has_transition(from, to))
+                && least.is_none_or(|(least, all)| all.of_transition(from, to) >= least)
+        };
+        (0..labels * labels).map(is_kept).collect()
     }
 }

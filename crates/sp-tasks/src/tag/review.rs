@@ -4,7 +4,7 @@ use sp_core::Progress;
 use sp_io::counted;
 
 use super::evaluate::{each_pair, each_row};
-use super::{Scores, Sentence, Source, Tagger};
+use super::{Scores, Scoring, Sentence, Source, Tagger};
 use crate::review::{Worst, excerpt};
 use crate::spelling::composed;
 use crate::{Exhibit, Result, Review};
@@ -16,39 +16,48 @@ pub fn review(
     predicted: Option<Source>,
     progress: &dyn Progress,
 ) -> Result<(Scores, Review)> {
-    let mut reviewer = Reviewer::default();
-    let visit = &mut |sentence: &Sentence, gold: &[&str], predicted: &[&str]| {
-        reviewer.add(sentence, gold, predicted);
-    };
-    let scores = match predicted {
-        Some(predicted) => each_pair(gold, predicted, progress, visit)?,
-        None => each_row(gold, progress, visit)?,
-    };
-    Ok(reviewer.finish(scores))
+    Scoring::new().review(gold, predicted, progress)
+}
+
+impl Scoring {
+    /// [`review`] with these options.
+    pub fn review(
+        &self,
+        gold: Source,
+        predicted: Option<Source>,
+        progress: &dyn Progress,
+    ) -> Result<(Scores, Review)> {
+        let mut reviewer = Reviewer::default();
+        let visit = &mut |sentence: &Sentence, gold: &[&str], predicted: &[&str]| {
+            reviewer.add(sentence, gold, predicted, &self.missing);
+        };
+        let scores = match predicted {
+            Some(predicted) => each_pair(self, gold, predicted, progress, visit)?,
+            None => each_row(self, gold, progress, visit)?,
+        };
+        Ok(reviewer.finish(scores))
+    }
 }
 
 impl Tagger {
     /// Tags labelled sentences, written as the training data was, and scores and reviews the result.
-    /// Any prediction counts as right where the label is one of `missing`.
+    /// Tokens are left out where the label is one of `missing`, or one that training took as unknown.
     pub fn review<'a>(
         &self,
         sentences: impl Into<Source<'a>>,
         missing: &[String],
     ) -> Result<(Scores, Review)> {
-        let mut source =
-            sentences.into().open_like(self.format, self.field, self.extractor.columns())?;
-        let (mut scores, mut reviewer) = (Scores::default(), Reviewer::default());
+        let (mut source, mut scoring) = (self.open(sentences.into())?, Scoring::new());
+        scoring.missing = self.unknown_labels().into_iter().map(String::from).collect();
+        scoring.missing.extend_from_slice(missing);
+        let (mut scores, mut reviewer) = (scoring.scores(), Reviewer::default());
         while source.advance()? {
             source.require_labels()?;
             let sentence = source.current();
             let predicted = self.tag(sentence).map_err(|error| source.at(0, error))?;
-            let is_missing = |label: &str| missing.iter().any(|other| other == label);
-            let both = sentence.labels().zip(&predicted);
-            let gold = Vec::from_iter(
-                both.map(|(gold, &found)| if is_missing(gold) { found } else { gold }),
-            );
+            let gold = Vec::from_iter(sentence.labels());
             scores.add(&gold, &predicted);
-            reviewer.add(sentence, &gold, &predicted);
+            reviewer.add(sentence, &gold, &predicted, &scoring.missing);
         }
         Ok(reviewer.finish(scores))
     }
@@ -61,10 +70,13 @@ struct Reviewer {
 }
 
 impl Reviewer {
-    fn add(&mut self, sentence: &Sentence, gold: &[&str], predicted: &[&str]) {
+    fn add(&mut self, sentence: &Sentence, gold: &[&str], predicted: &[&str], missing: &[String]) {
         self.sentences += 1;
-        let mistakes =
-            || (0..gold.len()).filter(|&token| composed(gold[token]) != composed(predicted[token]));
+        let is_wrong = |&token: &usize| {
+            composed(gold[token]) != composed(predicted[token])
+                && !missing.iter().any(|label| label == gold[token])
+        };
+        let mistakes = || (0..gold.len()).filter(is_wrong);
         let count = mistakes().count();
         self.worst.offer(count as f64, || {
             let item = |token: usize| {

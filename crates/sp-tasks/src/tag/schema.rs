@@ -3,19 +3,23 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use sp_io::ModelFile;
 
-use super::corpus::CONLLU_CELLS;
 use super::features::{Extractor, MAX_DENSE_NUMBERS, Rows, Scorer, Symbols, Table};
+use super::format::{ABSENT, Columns};
 use super::hmm::Hmm;
-use super::{Field, Format, MAX_LABELS, MAX_NUMBERS, Tagger, Template};
+use super::scheme::Usage;
+use super::spans::{Notation, Role};
+use super::{Field, Format, MAX_LABELS, Scheme, Tagger, Template};
 use crate::training::Record;
 use crate::{Input, Result};
 
 const TASK: &str = "tag";
+/// More columns do not fit in the longest line that is read.
+const MAX_INPUTS: usize = 1 << 25;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -27,6 +31,74 @@ struct Header {
     opens_inside: bool,
     hmm: Option<Hmm>,
     training: Record,
+    /// Where `field` and the number of columns do not say which is which.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    columns: Option<StoredColumns>,
+    /// The training data's scheme, and whether it kept it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    scheme: Option<(Scheme, bool)>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredColumns {
+    width: usize,
+    cells: Vec<usize>,
+    label: usize,
+    sentence: Option<usize>,
+    names: Vec<String>,
+    separator: Option<char>,
+}
+
+impl StoredColumns {
+    fn of(columns: &Columns) -> Option<Self> {
+        let Columns { width, cells, label, sentence, names, separator, .. } = columns.clone();
+        Some(Self { width, cells, label: label?, sentence, names, separator })
+    }
+
+    /// `None` if they are out of range.
+    fn read(self, is_conllu: bool) -> Option<Columns> {
+        let Self { width, cells, label, sentence, names, separator } = self;
+        let is_other = |column: usize| column < width && column != label;
+        let is_sound = label < width
+            && cells.first().is_some_and(|&word| is_other(word))
+            && cells
+                .iter()
+                .all(|&cell| is_other(cell) || (is_conllu && (cell == ABSENT || cell == label)))
+            && sentence.is_none_or(is_other)
+            && separator.is_none_or(|separator| separator.is_ascii());
+        is_sound.then_some(Columns {
+            width,
+            cells,
+            label: Some(label),
+            sentence,
+            names,
+            separator,
+            is_conllu,
+        })
+    }
+}
+
+fn usual_columns(format: Format, field: Field, inputs: usize) -> Columns {
+    match format {
+        Format::Conll => Columns::plain(inputs),
+        Format::Conllu => Columns::treebank(field),
+        Format::Crfsuite => Columns::default(),
+    }
+}
+
+/// For a file that says only whether most spans began with the prefix `I-`.
+fn presumed_usage(labels: &[String], opens_inside: bool) -> Option<Usage> {
+    let notation = Notation::of(labels.iter().map(String::as_str), false);
+    let has = |role| labels.iter().any(|label| notation.marker(label).0 == role);
+    let scheme = match (opens_inside, has(Role::End) && has(Role::Single)) {
+        (true, _) => Scheme::Iob1,
+        (_, true) => Scheme::Iobes,
+        _ => Scheme::Iob2,
+    };
+    let was_counted = notation == Notation::Prefix && labels.iter().any(|l| l.starts_with('B'));
+    notation
+        .is_marked()
+        .then_some(Usage { scheme, is_kept: was_counted || scheme == Scheme::Iobes })
 }
 
 impl Tagger {
@@ -38,14 +110,19 @@ impl Tagger {
     /// The model file, in memory.
     pub fn to_model_file(&self) -> Result<ModelFile> {
         let (Scorer { rows, weights, .. }, index) = (&self.scorer, &self.extractor.index);
+        let inputs = self.columns.cells.len();
+        let is_usual = |field: &Field| *self.columns == usual_columns(self.format, *field, inputs);
+        let field = Field::ALL.into_iter().find(is_usual);
         let header = Header {
             format: self.format,
-            field: self.field,
-            template: self.template().map(Template::to_string).zip(self.extractor.columns()),
+            field: field.unwrap_or_default(),
+            template: self.template().map(Template::to_string).zip(Some(inputs)),
             frequent: rows.frequent,
-            opens_inside: self.opens_inside,
+            opens_inside: self.usage.is_some_and(|usage| usage.scheme == Scheme::Iob1),
             hmm: self.hmm.clone(),
             training: self.record.clone(),
+            columns: StoredColumns::of(&self.columns).filter(|_| field.is_none()),
+            scheme: self.usage.map(|usage| (usage.scheme, usage.is_kept)),
         };
         let mut file = ModelFile::new(TASK, &header)?;
         file.put_strings("labels", &self.labels);
@@ -70,26 +147,42 @@ impl Tagger {
     /// Reads a model file that is already open.
     pub fn from_model_file(file: &ModelFile) -> Result<Self> {
         file.expect_task(TASK)?;
-        let Header { format, field, template, frequent, opens_inside, hmm, training } =
-            file.header()?;
+        let Header {
+            format,
+            field,
+            template,
+            frequent,
+            opens_inside,
+            hmm,
+            training,
+            columns,
+            scheme,
+        } = file.header()?;
         let labels = file.get_strings("labels")?;
         let fits = |hmm: &Hmm| [&hmm.first, &hmm.unseen].map(Vec::len) == [labels.len(); 2];
-        let columns_fit = match (format, &template) {
-            (Format::Conll, Some((_, columns))) => (1..MAX_NUMBERS).contains(columns),
-            (Format::Conllu, Some((_, CONLLU_CELLS))) | (Format::Crfsuite, None) => true,
-            _ => false,
+        let inputs = template.as_ref().map_or(0, |template| template.1);
+        let out_of_range = || file.damaged("its settings are out of range");
+        if inputs > MAX_INPUTS || (inputs == 0 && format != Format::Crfsuite) {
+            return Err(out_of_range());
+        }
+        let columns = match columns {
+            Some(stored) => stored.read(format == Format::Conllu).ok_or_else(out_of_range)?,
+            None => usual_columns(format, field, inputs),
         };
         if !(1..=MAX_LABELS).contains(&labels.len())
             || BTreeSet::from_iter(&labels).len() < labels.len()
             || !hmm.as_ref().is_none_or(fits)
-            || !columns_fit
+            || columns.cells.len() != inputs
+            || template.is_some() == (format == Format::Crfsuite)
         {
-            return Err(file.damaged("its settings are out of range"));
+            return Err(out_of_range());
         }
         let scorer = read_scorer(file, labels.len(), frequent)?;
         let extractor = read_extractor(file, template, scorer.rows.attributes())?;
-        let (grammar, record) = (OnceLock::new(), training);
-        Ok(Self { format, field, extractor, labels, scorer, hmm, opens_inside, grammar, record })
+        let usage = scheme.map(|(scheme, is_kept)| Usage { scheme, is_kept });
+        let usage = usage.or_else(|| presumed_usage(&labels, opens_inside));
+        let (columns, grammar, record) = (Arc::new(columns), OnceLock::new(), training);
+        Ok(Self { format, columns, extractor, labels, scorer, hmm, usage, grammar, record })
     }
 }
 

@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use sp_io::{counted, quoted};
 
-use super::Field;
+use super::format::Columns;
 use crate::spelling::{composed, is_composed};
 use crate::{Error, Result};
 
@@ -26,8 +27,9 @@ pub struct Sentence {
     /// One for each cell, if the cells are attributes.
     pub(super) values: Vec<f32>,
     pub(super) has_attributes: bool,
-    /// If the cells are those of CoNLL-U, the one that holds the label.
-    pub(super) conllu: Option<Field>,
+    /// Those of the file that it came from.
+    pub(super) columns: Option<Arc<Columns>>,
+    pub(super) weight: Option<f64>,
     /// One for each token, or none.
     pub(super) labels: Vec<Extent>,
     /// Each line that was read, and whether it is a token.
@@ -89,6 +91,17 @@ impl Sentence {
         Ok(self)
     }
 
+    /// Makes the sentence count so many times in training. With 0 it is left out.
+    pub fn with_weight(mut self, weight: f64) -> Result<Self> {
+        self.weight = Some(checked_weight(weight)?);
+        Ok(self)
+    }
+
+    /// How many times the sentence counts in training.
+    pub fn weight(&self) -> f64 {
+        self.weight.unwrap_or(1.0)
+    }
+
     /// The number of tokens.
     pub fn len(&self) -> usize {
         self.ends.len()
@@ -110,6 +123,16 @@ impl Sentence {
     /// The tokens' labels; none if the sentence has no labels.
     pub fn labels(&self) -> impl ExactSizeIterator<Item = &str> {
         self.labels.iter().map(|label| &self.text[label.clone()])
+    }
+
+    /// Its first tokens, so many at most.
+    pub(super) fn beginning(&self, tokens: usize) -> Self {
+        let mut short = self.clone();
+        short.ends.truncate(tokens);
+        short.labels.truncate(tokens);
+        short.cells.truncate(short.ends.last().copied().unwrap_or(0));
+        short.values.truncate(short.cells.len());
+        short
     }
 
     pub(super) fn cells_of(&self, token: usize) -> Range<usize> {
@@ -148,6 +171,12 @@ impl Sentence {
         let last = self.lines.len().saturating_sub(1);
         self.first_line + tokens.nth(token).map_or(last, |(place, _)| place) as u64
     }
+}
+
+pub(super) fn checked_weight(weight: f64) -> Result<f64> {
+    Some(weight).filter(|weight| (0.0..f64::INFINITY).contains(weight)).ok_or_else(|| {
+        Error::new(format!("a sentence's weight must be finite, and 0 or more, not {weight}"))
+    })
 }
 
 pub(super) fn checked_value(name: &str, value: f64) -> Result<f32> {

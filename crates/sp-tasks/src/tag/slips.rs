@@ -1,154 +1,170 @@
-//! Signs that a well-formed file is not what its user takes it for.
+//! Signs that a well-formed input is not what a model was trained on.
 
 use sp_io::quoted;
 
 use super::answer::OPEN;
-use super::census::Census;
 use super::features::UNKNOWN;
-use super::format::Layout;
-use super::spans::{Role, split};
 use super::{Format, Sentence, Tagger};
-use crate::spelling::composed;
 use crate::{Error, Result};
 
 /// So many tokens show what is usual in a file.
-const TELLING_TOKENS: usize = 100;
-/// A longer sentence is not worth reading several times.
-const MAX_PROBED_LINES: usize = 1000;
+pub(super) const TELLING_TOKENS: usize = 100;
+/// So many do not all lack a known attribute by chance.
+const FOREIGN_TOKENS: usize = 20;
+/// The rest of a longer sentence is not worth reading several times.
+pub(super) const MAX_PROBED_TOKENS: usize = 1000;
 /// The word is looked for in so many columns.
 const PROBED_COLUMNS: usize = 8;
+/// What chance may add to a count of known attributes.
+const LUCKY_ATTRIBUTES: usize = 8;
 
-/// A warning about distinct labels that were meant to be the same, or that spoil the count of spans.
-pub(super) fn among_labels<'a>(labels: impl Iterator<Item = &'a str>) -> Option<String> {
-    let mut labels = Vec::from_iter(labels);
-    let has_prefix =
-        |label: &&str| matches!(label.as_bytes(), [b'B' | b'I' | b'b' | b'i', b'-' | b'_', _, ..]);
-    let mark_spans = labels.iter().any(has_prefix);
-    // Other tag sets may tell labels apart by their case.
-    let key = |label: &str| match mark_spans {
-        true => composed(label).to_uppercase(),
-        false => composed(label).into_owned(),
-    };
-    labels.sort_by_cached_key(|label| key(label));
-    if let Some(twins) = labels.array_windows().find(|[a, b]| key(a) == key(b)) {
-        let [one, other] = twins.map(quoted);
-        return Some(format!("{one} and {other} are taken as different labels"));
+impl Tagger {
+    /// Refuses sentences whose first tokens are not written as those of training were: with columns
+    /// in another order, or with none of the model's attributes.
+    pub fn check_input(&self, sentences: &[Sentence]) -> Result<()> {
+        let mut familiarity = Familiarity::default();
+        for sentence in sentences {
+            if familiarity.is_settled() {
+                break;
+            }
+            self.extractor.check(sentence)?;
+            check_last_column(self, sentence)?;
+            familiarity.add(self, sentence.beginning(MAX_PROBED_TOKENS));
+        }
+        familiarity.verdict(self, false)
     }
-    let plain = quoted(labels.iter().find(|label| mark_spans && split(label).0 == Role::Plain)?);
-    Some(format!(
-        "the label {plain} is not `O` and has no prefix such as `B-`, so each of its tokens counts as a span"
-    ))
 }
 
-/// A title or a heading of as many words as a CoNLL file has columns passes for its first token.
-pub(super) fn lone_first_label(label: &str, census: &Census) -> Option<String> {
-    (census.with_first_label == 1 && census.tokens >= TELLING_TOKENS).then(|| {
-        format!(
-            "no other token has the label {}; if this line is a title, remove it",
-            quoted(label)
-        )
-    })
-}
-
-/// Whether the first of several columns numbers the tokens, or their sentence.
-pub(super) fn has_numbers_first(sentence: &Sentence) -> bool {
-    let number = |token| sentence.word(token)?.parse::<u32>().ok();
-    let follows =
-        |token| matches!(number(token)?.checked_sub(number(token - 1)?)?, 0 | 1).then_some(());
-    sentence.len() > 2
-        && sentence.cells(0).len() > 1
-        && (1..sentence.len()).all(|token| follows(token).is_some())
+/// The signs that one sentence of a file can give.
+pub(super) fn check(tagger: &Tagger, sentence: &Sentence) -> Result<()> {
+    check_first_field(tagger, sentence).and_then(|()| check_last_column(tagger, sentence))
 }
 
 /// A CRFsuite file without labels would silently lose each token's first attribute.
-pub(super) fn check_first_field(
-    tagger: &Tagger,
-    layout: &Layout,
-    sentence: &Sentence,
-) -> Result<()> {
-    let Tagger { extractor, labels, .. } = tagger;
+fn check_first_field(tagger: &Tagger, sentence: &Sentence) -> Result<()> {
     let is_attribute = |field: &str| {
         let name = field.rsplit_once(':').map_or(field, |(name, _)| name);
         !OPEN.contains(&field)
-            && [field, name].iter().any(|name| extractor.index.symbols.get(name) != UNKNOWN)
-            && !labels.iter().any(|label| label == field)
+            && [field, name].iter().any(|name| tagger.extractor.index.symbols.get(name) != UNKNOWN)
+            && !tagger.has_label(field)
     };
     match sentence.labels().next() {
         Some(first) if sentence.has_attributes && sentence.labels().all(is_attribute) => {
             Err(Error::new(format!("{} is an attribute, where a label belongs", quoted(first)))
-                .at(&layout.file, sentence.line_of(0))
                 .with_help("begin each line with a tab, or with any label and a tab"))
         }
         _ => Ok(()),
     }
 }
 
-/// A CoNLL file that lacks a column would silently have its labels read in that one's place.
-pub(super) fn check_last_column(
-    tagger: &Tagger,
-    layout: &Layout,
-    sentence: &Sentence,
-) -> Result<()> {
-    let Tagger { extractor, labels, .. } = tagger;
-    if layout.format != Format::Conll || !sentence.labels.is_empty() || layout.inputs < Some(2) {
+/// Tokens that lack a column would silently have their labels read in that one's place.
+fn check_last_column(tagger: &Tagger, sentence: &Sentence) -> Result<()> {
+    if tagger.format != Format::Conll
+        || !sentence.labels.is_empty()
+        || tagger.columns.cells.len() < 2
+    {
         return Ok(());
     }
     let last = || (0..sentence.len()).filter_map(|token| sentence.cells(token).last());
-    let is_new = |cell: &&str| extractor.index.symbols.get(cell) == UNKNOWN;
-    if last().all(|cell| labels.iter().any(|label| label == cell))
-        && last().filter(is_new).count() > 2
-    {
+    let is_new = |cell: &&str| tagger.extractor.index.symbols.get(cell) == UNKNOWN;
+    if last().all(|cell| tagger.has_label(cell)) && last().filter(is_new).count() > 2 {
         return Err(Error::new("the last column holds labels, where the model reads a feature")
-            .at(&layout.file, sentence.line_of(0))
-            .with_help("give the columns of the training file"));
+            .with_help("give the columns of the training file, or pass --no-checks"));
     }
     Ok(())
 }
 
-/// How many attributes of a file's first tokens the model knows.
+/// How many attributes of an input's first tokens the model knows.
 #[derive(Default)]
 pub(super) struct Familiarity {
     tokens: usize,
     /// With each column in the word's place, and the word in its.
     known: [usize; PROBED_COLUMNS],
+    /// With the column of labels in the word's place, and how many of its cells are no labels.
+    known_of_labels: usize,
+    foreign_labels: usize,
+    /// Words that hold a sentence of a script without spaces.
+    unsegmented: usize,
 }
 
 impl Familiarity {
-    /// Counts the unparsed `lines`. It gives one warning at most, for those that settle the matter.
-    pub(super) fn add(
-        &mut self,
-        tagger: &Tagger,
-        layout: &Layout,
-        lines: &Sentence,
-    ) -> Option<String> {
-        if self.tokens >= TELLING_TOKENS || lines.lines.len() > MAX_PROBED_LINES {
-            return None;
-        }
-        // Tagging reports a faulty sentence.
-        let mut sentence = lines.clone();
-        layout.parse(&mut sentence).ok()?;
-        let columns = layout.inputs.filter(|_| layout.format == Format::Conll).unwrap_or(1);
-        for (column, known) in self.known.iter_mut().enumerate().take(columns) {
-            let mut sentence = sentence.clone();
-            for token in (0..sentence.len()).filter(|_| column > 0) {
-                let word = sentence.cells_of(token).start;
-                sentence.cells.swap(word, word + column);
-            }
-            let ids = tagger.extractor.extract(&sentence).ok()?.ids;
-            *known += ids.iter().filter(|&&id| id != UNKNOWN).count();
-        }
-        self.tokens += sentence.len();
-        (self.tokens >= TELLING_TOKENS).then(|| self.verdict()).flatten()
+    pub(super) fn is_settled(&self) -> bool {
+        self.tokens >= TELLING_TOKENS
     }
 
-    fn verdict(&self) -> Option<String> {
-        let as_given = self.known[0];
-        let (most, column) = self.known.into_iter().zip(1..).max()?;
-        if most == 0 {
-            return Some("the model knows no attribute of the first tokens; write them as in the training file".into());
+    pub(super) fn add(&mut self, tagger: &Tagger, sentence: Sentence) {
+        let count_known = |sentence: &Sentence| {
+            let found = tagger.extractor.extract(sentence);
+            found.map_or(0, |found| found.ids.iter().filter(|&&id| id != UNKNOWN).count())
+        };
+        self.tokens += sentence.len();
+        self.known[0] += count_known(&sentence);
+        if tagger.format != Format::Conll {
+            return;
         }
-        (most > as_given + as_given / 4).then(|| {
-            format!("columns 1 and {column} seem to be swapped; give them in the order of the training file")
-        })
+        let words = || (0..sentence.len()).map(|token| sentence.cells_of(token).start);
+        let width = (0..sentence.len()).map(|token| sentence.cells_of(token).len()).min();
+        for (column, known) in self.known.iter_mut().enumerate().take(width.unwrap_or(0)).skip(1) {
+            let mut swapped = sentence.clone();
+            words().for_each(|word| swapped.cells.swap(word, word + column));
+            *known += count_known(&swapped);
+        }
+        let is_foreign = |label: &&str| !tagger.has_label(label) && !OPEN.contains(label);
+        self.foreign_labels += sentence.labels().filter(is_foreign).count();
+        if !sentence.labels.is_empty() {
+            let mut swapped = sentence.clone();
+            words()
+                .zip(&sentence.labels)
+                .for_each(|(word, label)| swapped.cells[word] = label.clone());
+            self.known_of_labels += count_known(&swapped);
+        }
+        let words = (0..sentence.len()).filter_map(|token| sentence.word(token));
+        let is_sentence = |word: &&str| {
+            word.ends_with(['。', '！', '？'])
+                && word.chars().filter(|c| c.is_alphabetic()).count() > 1
+        };
+        self.unsegmented += words.filter(is_sentence).count();
+    }
+
+    /// Only a file has columns that an option can name.
+    pub(super) fn verdict(&self, tagger: &Tagger, is_file: bool) -> Result<()> {
+        let refuse = |message: String, help: &str| {
+            Err(Error::new(message).with_help(format!("{help}, or pass --no-checks")))
+        };
+        let reorder = match is_file {
+            true => "give the columns as in training, name the word's with --word-column",
+            false => "give the columns as in training",
+        };
+        let as_given = self.known[0] as f64;
+        // The fewer the tokens, the wider the margin.
+        let margin = 1.25 + 3.0 / self.tokens as f64;
+        let beats = |known: usize, margin: f64| {
+            (known.saturating_sub(LUCKY_ATTRIBUTES)) as f64 > margin * as_given
+        };
+        // A column that the model ignores loses nothing by a swap, and lemmas pass for common words.
+        let is_read = |column| tagger.template().is_some_and(|template| template.reads(column));
+        let is_word = |&column: &usize| {
+            beats(self.known[column], if is_read(column) { margin } else { 3.0 * margin })
+        };
+        if let Some(column) = (1..PROBED_COLUMNS).filter(is_word).max_by_key(|&c| self.known[c]) {
+            let [word, other] =
+                [0, column].map(|cell| if is_file { tagger.columns.cells[cell] } else { cell } + 1);
+            return refuse(format!("columns {word} and {other} seem to be swapped"), reorder);
+        }
+        if 2 * self.foreign_labels > self.tokens && beats(self.known_of_labels, margin) {
+            return refuse(
+                "the words seem to stand where the model expects labels".into(),
+                reorder,
+            );
+        }
+        if 2 * self.unsegmented > self.tokens {
+            let message = "this looks like running text, which has not been cut into tokens";
+            return refuse(message.into(), "give each word or character as a token");
+        }
+        if self.tokens >= FOREIGN_TOKENS && self.known[0] == 0 {
+            let message = "the model knows no attribute of the first tokens";
+            return refuse(message.into(), "write them as in training");
+        }
+        Ok(())
     }
 }

@@ -4,11 +4,11 @@ use rayon::prelude::*;
 use sp_core::Progress;
 
 use super::answer::Job;
-use super::format::Reader;
+use super::format::{Layout, Reader};
 use super::lattice::Workspace;
-use super::slips::Familiarity;
-use super::{Sentence, Tagger};
-use crate::{Input, Result};
+use super::slips::{self, Familiarity, MAX_PROBED_TOKENS};
+use super::{Sentence, Source, Tagger};
+use crate::{Error, Result};
 
 /// A batch holds about so much text, for each answer that a sentence gets.
 const BATCH_BYTES: usize = 1 << 16;
@@ -31,28 +31,36 @@ pub enum Answer {
 }
 
 /// The options of [`Tagger::tag_stream`].
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Decoding {
     /// What is written.
     pub answer: Answer,
-    /// Allow only well-formed spans.
-    pub legal_spans: bool,
+    /// By default, spans are well-formed if those of the training data were. `Some(true)` demands
+    /// that, and makes probabilities conditional on it; `Some(false)` allows any labelling.
+    pub legal: Option<bool>,
+    /// Refuse tokens that seem not to be written as in training. On by default.
+    pub checks: bool,
     /// Keep the labels that the input gives. `_` and `?` leave a token open.
     pub fixed: bool,
     /// The seed of the draws.
     pub seed: u64,
 }
 
+impl Default for Decoding {
+    fn default() -> Self {
+        Self { answer: Answer::Best, legal: None, checks: true, fixed: false, seed: 0 }
+    }
+}
+
 impl Tagger {
-    /// Tags `input`, which has the format of the training file, and hands the tagged text to `take`
+    /// Tags `input`, a file that has the format of the training file, and hands the tagged text to `take`
     /// in order. Each batch is tagged on all cores, and never waits for a pipe to fill it.
     ///
-    /// All sentences before a faulty one are handed over before its error is returned. If the
-    /// columns seem to be others than in training, `progress` is warned.
-    pub fn tag_stream(
+    /// All sentences before a faulty one are handed over before its error is returned.
+    pub fn tag_stream<'a>(
         &self,
-        input: impl Into<Input>,
+        input: impl Into<Source<'a>>,
         decoding: Decoding,
         progress: &dyn Progress,
         mut take: impl FnMut(&str) -> Result<()>,
@@ -60,7 +68,7 @@ impl Tagger {
         if !matches!(decoding.answer, Answer::Best | Answer::NBest(_)) {
             self.require_probabilities()?;
         }
-        if decoding.legal_spans {
+        if decoding.legal == Some(true) {
             self.grammar()?;
         }
         let copies = match decoding.answer {
@@ -68,20 +76,24 @@ impl Tagger {
             Answer::AllMarginals => self.labels.len(),
             Answer::Best | Answer::Marginals => 1,
         };
-        let mut reader =
-            Reader::new(&input.into(), self.format, self.field, self.extractor.columns())?;
+        let mut source = self.open(input.into())?;
+        let reader = source.reader_mut().ok_or_else(|| {
+            Error::new("sentences in memory have no lines to write back")
+                .with_help("call `tag_all`")
+        })?;
         progress.stage("tagging", reader.lines.total_bytes());
         let (mut reported, mut text) = (0, String::new());
         let mut familiarity = Familiarity::default();
         loop {
             let mut batch = Vec::new();
             let room = BATCH_BYTES * rayon::current_num_threads() / copies;
-            let read = read_batch(&mut reader, room, &mut batch);
+            let read = read_batch(reader, room, &mut batch);
             if batch.is_empty() {
                 return read;
             }
-            let doubt = |lines| familiarity.add(self, &reader.layout, lines);
-            batch.iter().find_map(doubt).inspect(|warning| progress.warn(warning));
+            if decoding.checks && !familiarity.is_settled() {
+                self.probe(&batch, &reader.layout, &mut familiarity)?;
+            }
             let job = Job { tagger: self, layout: &reader.layout, decoding };
             let tag = |workspace: &mut _, sentence| job.answer(sentence, workspace);
             let answers: Vec<_> = batch.into_par_iter().map_init(Workspace::default, tag).collect();
@@ -93,6 +105,27 @@ impl Tagger {
             let read = reader.lines.bytes_read();
             progress.advance(read - std::mem::replace(&mut reported, read));
         }
+    }
+
+    fn probe(
+        &self,
+        batch: &[Sentence],
+        layout: &Layout,
+        familiarity: &mut Familiarity,
+    ) -> Result<()> {
+        for lines in batch {
+            let mut sentence = lines.clone();
+            sentence.lines.truncate(MAX_PROBED_TOKENS);
+            // Tagging reports a faulty sentence, and says more of it.
+            if layout.parse(&mut sentence).and_then(|()| slips::check(self, &sentence)).is_err() {
+                return Ok(());
+            }
+            familiarity.add(self, sentence);
+            if familiarity.is_settled() {
+                break;
+            }
+        }
+        familiarity.verdict(self, true).map_err(|error| error.in_file(&layout.file))
     }
 }
 

@@ -1,16 +1,17 @@
 //! A trained tagger.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use sp_core::Structure;
 use sp_learn::Summary;
 
 use super::features::{Extractor, Scorer};
+use super::format::{Columns, Sentences};
 use super::hmm::Hmm;
 use super::lattice::Workspace;
-use super::spans::Grammar;
-use super::{Field, Format, Lattice, Sentence, Template};
+use super::scheme::{Grammar, Usage};
+use super::{Decoding, Format, Lattice, Sentence, Source, Template, labels};
 use crate::training::Record;
 use crate::{Error, Result};
 
@@ -18,27 +19,42 @@ use crate::{Error, Result};
 #[derive(Debug, Clone)]
 pub struct Tagger {
     pub(super) format: Format,
-    pub(super) field: Field,
+    /// Those of the training data.
+    pub(super) columns: Arc<Columns>,
     pub(super) extractor: Extractor,
     pub(super) labels: Vec<String>,
     pub(super) scorer: Scorer,
     pub(super) hmm: Option<Hmm>,
-    /// Whether the training data began its spans with `I-`.
-    pub(super) opens_inside: bool,
-    pub(super) grammar: OnceLock<Option<Grammar>>,
+    /// How the training data marked its spans, if with letters such as `B`.
+    pub(super) usage: Option<Usage>,
+    pub(super) grammar: OnceLock<Grammar>,
     pub(super) record: Record,
 }
 
 impl Tagger {
-    /// The best label of each token. Labels that the sentence has already are ignored.
+    /// The best label of each token. Labels that the sentence has already are ignored. Spans are
+    /// well-formed if those of the training data were.
     pub fn tag(&self, sentence: &Sentence) -> Result<Vec<&str>> {
         self.lattice(sentence)?.best()
     }
 
-    /// Tags many sentences on all cores.
+    /// Tags many sentences on all cores, after [`check_input`](Self::check_input).
     pub fn tag_all(&self, sentences: &[Sentence]) -> Result<Vec<Vec<&str>>> {
+        self.tag_all_with(sentences, Decoding::default())
+    }
+
+    /// The same under [`Decoding::legal`] and [`Decoding::checks`]. The other options are for files.
+    pub fn tag_all_with(
+        &self,
+        sentences: &[Sentence],
+        decoding: Decoding,
+    ) -> Result<Vec<Vec<&str>>> {
+        if decoding.checks {
+            self.check_input(sentences)?;
+        }
         let tag = |workspace: &mut _, sentence| {
-            let lattice = self.lattice(sentence)?;
+            let mut lattice = self.lattice(sentence)?;
+            lattice.legal(decoding.legal)?;
             Ok(lattice.names(&lattice.best_numbers(workspace)?))
         };
         sentences.par_iter().map_init(Workspace::default, tag).collect()
@@ -54,12 +70,19 @@ impl Tagger {
         if let Some(hmm) = &self.hmm {
             hmm.add_scores(&attributes, &mut scores);
         }
-        Ok(Lattice { tagger: self, length: sentence.len(), chain: x.chain, scores })
+        let grammar = self.usage.filter(|usage| usage.is_kept).and_then(|_| self.grammar().ok());
+        Ok(Lattice { tagger: self, length: sentence.len(), chain: x.chain, scores, grammar })
     }
 
     /// The labels, in the order in which training met them.
     pub fn labels(&self) -> &[String] {
         &self.labels
+    }
+
+    /// The usual signs for an unknown label, such as `?`, but for those that it learned as labels.
+    pub fn unknown_labels(&self) -> Vec<&'static str> {
+        let blanks = labels::blanks(Some(&self.columns)).iter().copied();
+        blanks.filter(|blank| !self.has_label(blank)).collect()
     }
 
     /// The names of the attributes that have a weight.
@@ -111,11 +134,18 @@ impl Tagger {
     /// The tagger's settings, as names and values for people to read.
     pub fn describe(&self) -> Vec<(String, String)> {
         let input = match self.format {
+            Format::Conll if !self.columns.is_plain() => {
+                format!("conll, {}", self.columns.describe())
+            }
             Format::Conll => {
-                let columns = sp_io::counted(self.extractor.columns().unwrap_or(0), "column");
+                let columns = sp_io::counted(self.columns.cells.len(), "column");
                 format!("conll, {columns} before the label")
             }
-            Format::Conllu => format!("conllu, labels in {:?}", self.field).to_lowercase(),
+            Format::Conllu => {
+                let label = self.columns.label.and_then(|label| self.columns.name(label));
+                format!("conllu, labels in {}", sp_io::visible(label.unwrap_or_default()))
+                    .to_lowercase()
+            }
             Format::Crfsuite => "crfsuite".into(),
         };
         let labels = sp_io::visible(&self.labels.join(" "));
@@ -133,6 +163,15 @@ impl Tagger {
         rows.row(row).map(|k| (self.labels[usize::from(rows.label_of[k])].as_str(), weights[k]))
     }
 
+    pub(super) fn has_label(&self, text: &str) -> bool {
+        self.labels.iter().any(|label| label == text)
+    }
+
+    /// Opens sentences that are written as the training data was.
+    pub(super) fn open<'a>(&self, source: Source<'a>) -> Result<Sentences<'a>> {
+        source.open_like(self.format, &self.columns, self.labels.iter().map(String::as_str))
+    }
+
     pub(super) fn require_probabilities(&self) -> Result<()> {
         if self.is_probabilistic() {
             return Ok(());
@@ -142,10 +181,10 @@ impl Tagger {
     }
 
     pub(super) fn grammar(&self) -> Result<&Grammar> {
-        let grammar = self.grammar.get_or_init(|| Grammar::new(&self.labels, self.opens_inside));
-        grammar.as_ref().ok_or_else(|| {
+        let usage = self.usage.ok_or_else(|| {
             Error::new("the model's labels do not mark spans, as `B-PER` and `I-PER` do")
                 .with_help("leave out --legal")
-        })
+        })?;
+        Ok(self.grammar.get_or_init(|| Grammar::new(&self.labels, usage.scheme)))
     }
 }

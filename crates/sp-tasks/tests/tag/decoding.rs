@@ -49,9 +49,7 @@ fn every_answer_matches_brute_force_under_every_constraint() {
         let is_legal = |y: &[&str]| y[0] != "I-X" && !y.windows(2).any(|two| two == ["O", "I-X"]);
         let all = enumerate(&tagger, |y| (!legal || is_legal(y)) && (!fixed || y[1] == "O"));
         let mut lattice = tagger.lattice(&sentence).unwrap();
-        if legal {
-            lattice.legal_spans().unwrap();
-        }
+        lattice.legal(Some(legal)).unwrap();
         if fixed {
             lattice.fix(1, "O").unwrap();
         }
@@ -90,6 +88,10 @@ fn legal_labellings_follow_the_scheme_of_the_training_data() {
     assert_eq!(legal("B-X I-X O"), "B-X B-X, B-X I-X, B-X O, O B-X, O O");
     assert_eq!(legal("I-X O I-X B-X"), "I-X B-X, I-X I-X, I-X O, O I-X, O O");
     assert_eq!(legal("B-X I-X E-X S-X O"), "B-X E-X, O O, O S-X, S-X O, S-X S-X");
+    assert_eq!(legal("X-B X-I O"), "O O, O X-B, X-B O, X-B X-B, X-B X-I");
+    assert_eq!(legal("I-X E-X O E-X"), "E-X E-X, E-X O, I-X E-X, O E-X, O O");
+    assert_eq!(legal("I-X O I-X E-X I-X"), "E-X I-X, I-X I-X, I-X O, O I-X, O O");
+    assert_eq!(legal("B M E S"), "B E, S S");
 }
 
 #[test]

@@ -1,21 +1,9 @@
 //! What the readers make of each kind of line.
 
 use sp_tasks::sp_learn::Crf;
-use sp_tasks::tag::{Field, Format, Sentence, Source, Tagger, read_sentences};
+use sp_tasks::tag::{Field, Format, Sentence, Tagger, read_sentences};
 
-use crate::text;
-
-/// Tokens as `cell+cell/label`, with ` | ` between sentences.
-fn read(source: Source) -> String {
-    let show = |sentence: &Sentence| {
-        let token = |(k, label)| format!("{}/{label}", Vec::from_iter(sentence.cells(k)).join("+"));
-        Vec::from_iter(sentence.labels().enumerate().map(token)).join(" ")
-    };
-    match read_sentences(source) {
-        Ok(sentences) => Vec::from_iter(sentences.iter().map(show)).join(" | "),
-        Err(error) => error.to_string(),
-    }
-}
+use crate::{read, text};
 
 #[test]
 fn columns_may_be_parted_and_framed_in_many_ways() {
@@ -85,7 +73,13 @@ fn unclear_lines_are_refused() {
         crfsuite("X\ta\nX\ta:NaN\n"),
         crfsuite("X\ta:-inf\n"),
         crfsuite("X\ta:1e99\n"),
-        crfsuite("@weight:2\nX\ta\n"),
+        crfsuite("@weight:-2\nX\ta\n"),
+        text("{\"text\": \"Ada sings\", \"label\": [[0, 3, \"PER\"]]}\n"),
+        text("[\"Ada sings\", {\"entities\": []}]\n"),
+        text("[\n  {\n    \"text\": \"Ada\"\n  }\n]\n"),
+        text("Ada sings a song.\nBob reads a book.\n"),
+        text("Ada sings a song\nBob reads it\nthe dog barks at them\n"),
+        text("word,tag\n\"a,X\n"),
     ];
     insta::assert_snapshot!(errors.map(read).join("\n"));
 }

@@ -1,10 +1,11 @@
 //! Training where some labels are not known.
 
+use sp_tasks::Training;
 use sp_tasks::sp_core::Silent;
 use sp_tasks::sp_learn::{Crf, Learner, Perceptron, Perturbed, Ssvm};
 use sp_tasks::tag::{Sentence, Tagger, demo};
 
-use crate::{template, text};
+use crate::{said, template, text};
 
 #[test]
 fn the_crf_sums_a_missing_label_out() {
@@ -55,8 +56,41 @@ fn held_out_sentences_may_have_missing_labels_too() {
 #[test]
 fn counting_and_a_file_without_labels_are_refused() {
     let builder = Tagger::builder().missing("?");
-    let error = builder.fit_hmm(text("a A\nb ?\n"), &Silent).unwrap_err();
+    let error = builder.fit_hmm(text("a A\nb ?\nc B\n"), &Silent).unwrap_err();
     assert!(error.message().contains("needs every label"));
     let error = builder.fit(text("a ?\nb ?\n"), Crf::new()).unwrap_err();
     assert!(error.message().contains("every label is missing"));
+}
+
+#[test]
+fn signs_for_an_unknown_label_are_not_learned_among_spans() {
+    for sign in ["?", "NA", "#N/A"] {
+        let data = format!("Ada {sign}\nsings O\n\n").repeat(3) + "Ada B-PER\nsings O\n";
+        let tagger = Tagger::builder().fit(text(&data), Training::new()).unwrap();
+        assert_eq!(tagger.tag(&Sentence::from_words(["Ada", "sings"])).unwrap(), ["B-PER", "O"]);
+        assert_eq!(tagger.review(text(&data), &[]).unwrap().0.tokens(), 5);
+        let note =
+            said(|notes| Tagger::builder().fit(text(&data), Training::new().progress(notes)));
+        assert!(note.starts_with(&format!("`{sign}` is taken as an unknown label")), "{note}");
+    }
+}
+
+#[test]
+fn among_other_labels_the_user_says_what_they_are() {
+    let labels = |builder: sp_tasks::tag::TaggerBuilder, data: &str| {
+        builder.fit(text(data), Crf::new()).map(|tagger| tagger.labels().join(" "))
+    };
+    let (data, builder) = ("a N\nb NA\nc V\n", Tagger::builder());
+    for data in [data, "a B-X\nb NA\nc I-X\n"] {
+        let error = labels(builder.clone(), data).unwrap_err();
+        assert!(error.help().unwrap().contains("--missing 'NA'"));
+    }
+    assert_eq!(labels(builder.clone().missing("NA"), data).unwrap(), "N V");
+    assert_eq!(labels(builder.clone().literal_labels(true), data).unwrap(), "N NA V");
+
+    let treebank = [("NOUN", "NA"), ("_", "_"), ("VERB", "Na")]
+        .map(|(upos, xpos)| format!("1\tw\t_\t{upos}\t{xpos}\t_\t0\troot\t_\t_\n\n"));
+    assert_eq!(labels(builder.clone(), &treebank.concat()).unwrap(), "NOUN VERB");
+    let own_tags = builder.fit(text(&treebank.concat()).label_column("xpos"), Crf::new());
+    assert_eq!(own_tags.unwrap().labels(), ["NA", "_", "Na"]);
 }

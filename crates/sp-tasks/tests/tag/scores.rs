@@ -4,9 +4,9 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use sp_tasks::Result;
 use sp_tasks::sp_core::Silent;
-use sp_tasks::tag::{self, Scores, Source};
+use sp_tasks::tag::{self, Scheme, Scores, Scoring, Source};
 
-use crate::text;
+use crate::{said, text};
 
 fn evaluate<'a>(gold: Source<'a>, predicted: Source<'a>) -> Result<Scores> {
     tag::evaluate(gold, predicted, &Silent)
@@ -94,4 +94,83 @@ fn mix_ups_are_refused() {
         errors.into_iter().chain([evaluate(text(""), text("")), evaluate_columns(text(gold))]);
     let errors = Vec::from_iter(errors.map(|error| error.unwrap_err().to_string()));
     insta::assert_snapshot!(errors.join("\n"));
+}
+
+/// The F1 of one sentence, unless its labels mark no spans.
+fn f1(scoring: Scoring, gold: &str, predicted: &str) -> Result<Option<f64>> {
+    let rows = gold.split(' ').zip(predicted.split(' ')).map(|(a, b)| format!("w {a} {b}\n"));
+    let scores = scoring.evaluate_columns(text(&String::from_iter(rows)), &Silent)?;
+    Ok(scores.has_spans().then(|| scores.spans().f1()))
+}
+
+#[test]
+fn each_way_of_marking_spans_gives_the_same_f1() {
+    for (gold, predicted) in [
+        ("B-P I-P O B-L I-L", "B-P I-P O B-L O"),
+        ("b_p i_p o b_l i_l", "b_p i_p o b_l o"),
+        ("P-B P-I O L-B L-I", "P-B P-I O L-B O"),
+        ("PER PER O LOC LOC", "PER PER O LOC O"),
+        ("I-P I-P O I-L I-L", "I-P I-P O I-L O"),
+        ("B I O B I", "B I O B O"),
+        ("P P O O O O O L L", "P P O O O O O L O"),
+    ] {
+        assert_eq!(f1(Scoring::new(), gold, predicted).unwrap(), Some(0.5), "{gold}");
+    }
+}
+
+#[test]
+fn labels_that_mark_no_spans_have_no_f1() {
+    for labels in ["1 2 0 0 5", "NOUN VERB NOUN", "M E O N V", "NOUN O M", "M----d- Cg B------"] {
+        assert_eq!(f1(Scoring::new(), labels, labels).unwrap(), None, "{labels}");
+        assert!(f1(Scoring::new().strict(true), labels, labels).is_err());
+    }
+    assert_eq!(f1(Scoring::new().scheme(Scheme::None), "PER O", "PER O").unwrap(), None);
+    let runs = Scoring::new().scheme(Scheme::Io).outside("0");
+    assert_eq!(f1(runs, "1 1 0 2 2", "1 1 0 2 0").unwrap(), Some(0.5));
+}
+
+#[test]
+fn unclear_labels_are_refused_until_an_option_settles_them() {
+    let new = Scoring::new;
+    for (gold, predicted, flag, settled, wanted) in [
+        ("B-P I-P 0 0 B-L", "B-P 0 0 0 B-L", "--outside", new().outside("0"), Some(0.5)),
+        ("B-P O ? O B-L", "B-P O B-P O O", "--missing", new().missing("?"), Some(2.0 / 3.0)),
+        ("B-P O B-L", "B-p O B-L", "--literal-labels", new().literal_labels(true), Some(0.5)),
+        ("0 0 1 2 0", "1 1 2 3 1", "--no-checks", new().checks(false), None),
+    ] {
+        let error = f1(new(), gold, predicted).unwrap_err();
+        assert!(error.help().unwrap().contains(flag), "{error}");
+        assert_eq!(f1(settled, gold, predicted).unwrap(), wanted, "{gold}");
+    }
+}
+
+#[test]
+fn strict_scoring_drops_the_spans_that_break_the_golds_scheme() {
+    for (gold, predicted, lenient, strict) in [
+        ("B-X I-X O B-X", "I-X I-X O B-X", 1.0, 2.0 / 3.0),
+        ("B-X I-X O O", "B-X I-X O I-X", 2.0 / 3.0, 1.0),
+        ("B-X E-X O S-X", "B-X I-X O S-X", 1.0, 2.0 / 3.0),
+        ("X-B X-L O X-U", "X-I X-L O X-U", 1.0, 2.0 / 3.0),
+        ("I-X E-X O E-X", "I-X I-X O E-X", 1.0, 2.0 / 3.0),
+        ("I-X I-X O I-X", "B-X I-X O I-X", 1.0, 2.0 / 3.0),
+    ] {
+        let found = [false, true].map(|on| f1(Scoring::new().strict(on), gold, predicted).unwrap());
+        assert_eq!(found, [Some(lenient), Some(strict)], "{gold}");
+    }
+    let named = Scoring::new().strict(true).scheme(Scheme::Iob2);
+    assert_eq!(f1(named, "I-X O I-X B-X", "I-X O O B-X").unwrap(), Some(1.0));
+}
+
+#[test]
+fn swapped_files_and_unrelated_ones_are_refused() {
+    let score = |gold, predicted| said(|notes| tag::evaluate(text(gold), text(predicted), notes));
+    let (gold, predicted) = ("a B-X\nb O\n", "a B-X B-X\nb O B-X\n");
+    assert_eq!(score(gold, predicted), "");
+    assert!(score(predicted, gold).contains("help: name the gold first"));
+    let unchecked = Scoring::new().checks(false).evaluate(text(predicted), text(gold), &Silent);
+    assert_eq!(unchecked.unwrap().accuracy(), 0.5);
+
+    let [gold, untagged] = ["a N X\n", "a N\n"].map(|line| text(&line.repeat(20)));
+    let error = evaluate(gold, untagged).unwrap_err();
+    assert_eq!(error.message(), "no label of this file occurs in the gold");
 }

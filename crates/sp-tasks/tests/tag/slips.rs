@@ -1,90 +1,133 @@
 //! Well-formed files that are not what their user takes them for.
 
-use std::sync::Mutex;
-
-use sp_tasks::Input;
-use sp_tasks::sp_core::{Progress, Silent};
+use sp_tasks::sp_core::Silent;
 use sp_tasks::sp_learn::Perceptron;
-use sp_tasks::tag::{Decoding, Tagger, demo, evaluate};
+use sp_tasks::tag::{Decoding, Sentence, Tagger, demo};
+use sp_tasks::{Input, Training};
 
-use crate::text;
-
-#[derive(Default)]
-struct Warnings(Mutex<String>);
-
-impl Progress for Warnings {
-    fn warn(&self, text: &str) {
-        self.0.lock().unwrap().push_str(text);
-    }
-}
-
-fn warnings<T>(run: impl FnOnce(&Warnings) -> sp_tasks::Result<T>) -> String {
-    let warnings = Warnings::default();
-    run(&warnings).unwrap();
-    warnings.0.into_inner().unwrap()
-}
+use crate::{said, template, text};
 
 #[test]
-fn training_warns_of_doubtful_labels_and_columns() {
-    let train = |data: &str| warnings(|heard| Tagger::builder().fit_hmm(text(data), heard));
-    let conllu = "1\ta\t_\tX\t_\t_\t_\t_\t_\t_\n2\tb\t_\t_\t_\t_\t_\t_\t_\t_\n";
-    for (data, warning) in [
-        ("a B-X\nb 0\n", "`0` is not `O`"),
-        ("a b-x\nb O\n", "`b-x` is not `O`"),
-        ("a É\nb E\u{301}\n", "different labels"),
-        ("1 a X\n2 b Y\n3 c X\n", "numbering"),
-        (conllu, "--missing '_'"),
+fn training_refuses_labels_that_seem_to_be_slips() {
+    let train = |literal: bool, data: &str| {
+        said(|notes| Tagger::builder().literal_labels(literal).fit_hmm(text(data), notes))
+    };
+    for (data, cause) in [
+        ("a B-X\nb 0\nc O\n", "`O` and `0` look like one label"),
+        ("a B-X\nb _\nc O\n", "`_` may be a label"),
+        ("a B-X\nb b-x\nc O\n", "`B-X` and `b-x` look like one label"),
+        ("a Noun\nb NOUN\n", "`Noun` and `NOUN` look like one label"),
+        ("a É\nb E\u{301}\n", "look like one label"),
+        ("a -\nb -\n", "nothing to learn"),
     ] {
-        assert!(train(data).contains(warning), "{data}");
+        assert!(
+            train(false, data).starts_with("error") && train(false, data).contains(cause),
+            "{data}"
+        );
+        assert_eq!(train(true, data), "");
     }
-    assert_eq!(train("a B-X\nb O\n") + &train("1 N X\n5 N Y\n2 N X\n"), "");
+    for data in ["a B-X\nb O\n", "a B-X\nb 0\n", "x a\nX A\n", "1 N X\n5 N Y\n2 N X\n"] {
+        assert_eq!(train(false, data), "");
+    }
 }
 
 #[test]
-fn a_title_that_passes_for_a_token_gets_a_warning() {
+fn numbering_is_never_the_word_unasked() {
+    let data = "1 a X\n2 b Y\n3 c X\n";
+    let with = |rule: &str| Tagger::builder().template(template(rule));
+    let train = |rule, source| said(|notes| with(rule).fit_hmm(source, notes));
+    assert!(train("U:%x[0,0]\n", text(data)).contains("--word-column"));
+    assert_eq!(
+        train("U:%x[0,0]\n", text(data).word_column(1)) + &train("U:%x[0,1]\n", text(data)),
+        ""
+    );
+
+    let tokens = Sentence::from_columns([["1", "a"], ["2", "b"], ["3", "c"]]);
+    let sentences = [tokens.with_labels(["X", "Y", "X"]).unwrap()];
+    assert!(Tagger::builder().fit_hmm(&sentences, &Silent).is_err());
+    assert!(Tagger::builder().checks(false).fit_hmm(&sentences, &Silent).is_ok());
+}
+
+#[test]
+fn a_title_that_passes_for_a_token_is_refused() {
     let tokens = "el DET\ngato NOUN\n\n".repeat(60);
-    let train = |top: &str| {
+    let train = |top: &str, checks: bool| {
         let file = Input::text("train", &format!("{top}{tokens}"));
-        warnings(|heard| Tagger::builder().fit_hmm(file, heard))
+        said(|notes| Tagger::builder().checks(checks).fit_hmm(file, notes))
     };
-    assert_eq!(train("") + &train("word tag\n") + &train("un DET\nya ADV\n\n"), "");
-    assert!(train("My corpus\n\n").starts_with("train:1: no other token has the label `corpus`"));
-    assert!(train("\npalabra etiqueta\n").starts_with("train:2: no other token"));
+    for top in ["", "word tag\n", "un DET\nya ADV\n\n", "ya ADV\nvoy VERB\n\n"] {
+        assert_eq!(train(top, true), "");
+    }
+    assert!(
+        train("My corpus\n\n", true)
+            .starts_with("error: train:1: no other token has the label `corpus`")
+    );
+    assert!(train("\npalabra etiqueta\n", true).starts_with("error: train:2: no other token"));
+    assert_eq!(train("My corpus\n\n", false), "");
+}
+
+/// Each token's line is made of its word and its label.
+fn file(sentences: Vec<Sentence>, line: fn(&str, &str) -> String) -> String {
+    String::from_iter(sentences.iter().flat_map(|sentence| {
+        let words = (0..sentence.len()).flat_map(|token| sentence.cells(token));
+        words
+            .zip(sentence.labels())
+            .map(move |(word, label)| line(word, label))
+            .chain(["\n".into()])
+    }))
 }
 
 #[test]
-fn tagging_warns_of_swapped_columns_and_of_foreign_attributes() {
-    let file = |sentences: Vec<sp_tasks::tag::Sentence>, line: fn(&str, usize, &str) -> String| {
-        String::from_iter(sentences.iter().flat_map(|sentence| {
-            let lines = sentence.labels().enumerate().map(move |(token, label)| {
-                let word = sentence.cells(token).next().unwrap();
-                line(word, word.len(), label)
-            });
-            lines.chain(["\n".to_owned()])
-        }))
+fn a_file_without_blank_lines_is_cut_at_its_stops_or_trained_whole_by_the_crf() {
+    let parted = "Ada B-P\nJ I-P\n. I-P\nKing I-P\nsings O\n. O\n\nwho O\n? O\n! O\n\n".repeat(15);
+    let whole = parted.replace("\n\n", "\n");
+    let fit = |data: &str, checks: bool| {
+        let mut found = None;
+        let note = said(|notes| {
+            let training = Training::new().progress(notes);
+            Tagger::builder().checks(checks).fit(text(data), training).map(|t| found = Some(t))
+        });
+        (found.unwrap(), note)
     };
-    let tag = |train: &str, new: &str| {
-        let tagger = Tagger::builder().fit(text(train), Perceptron::new()).unwrap();
-        let new = Input::text("new", new);
-        warnings(|heard| tagger.tag_stream(new, Decoding::default(), heard, |_| Ok(())))
-    };
-    let straight = |word: &str, length, label: &str| format!("{word} L{length} {label}\n");
-    let swapped = file(demo::test(), |word, length, _| format!("L{length} {word}\n"));
-    let (train, test) = (file(demo::train(), straight), file(demo::test(), straight));
-    assert_eq!(tag(&train, &test), "");
-    assert!(tag(&train, &swapped).starts_with("columns 1 and 2 seem to be swapped"));
-    assert!(tag("X\tw=a\nY\tw=b\n", &test.replace(' ', "\t")).contains("knows no attribute"));
+    let (cut, note) = fit(&whole, true);
+    assert!(cut.named_weights() == fit(&parted, true).0.named_weights());
+    assert!(note.contains("cut into 30 sentences"), "{note}");
+    assert_eq!(fit(&whole, false).0.summary().examples, 1);
+
+    let (tagger, note) = fit(&"a X\nb Y\nb X\n".repeat(400), true);
+    assert!(tagger.summary().converged && tagger.is_probabilistic());
+    assert!(note.contains("taken as one sequence"), "{note}");
 }
 
 #[test]
-fn scoring_notices_swapped_files_and_labels_that_inflate_the_f1() {
-    let score = |gold, predicted| warnings(|heard| evaluate(text(gold), text(predicted), heard));
-    let (gold, predicted) = ("a B-X\nb O\n", "a B-X B-X\nb O B-X\n");
-    assert_eq!(score(gold, predicted), "");
-    assert!(score(predicted, gold).ends_with("name the gold first"));
-    assert!(score("a B-X\nb 0\n", "a 0\nb 0\n").contains("`0` is not `O`"));
+fn tagging_refuses_swapped_columns_and_foreign_tokens() {
+    let fit = |train: &str| Tagger::builder().fit(text(train), Perceptron::new()).unwrap();
+    let tag = |tagger: &Tagger, new: &str, checks: bool| {
+        let mut decoding = Decoding::default();
+        decoding.checks = checks;
+        said(|notes| tagger.tag_stream(text(new), decoding, notes, |_| Ok(())))
+    };
+    let straight = |word: &str, label: &str| format!("{word} L{} {label}\n", word.len());
+    let (two, test) = (fit(&file(demo::train(), straight)), file(demo::test(), straight));
+    let one = fit(&file(demo::train(), |word, label| format!("{word} {label}\n")));
+    assert_eq!(tag(&two, &test, true), "");
+    for (tagger, new, cause) in [
+        (
+            &two,
+            file(demo::test(), |word, _| format!("L{} {word}\n", word.len())),
+            "columns 1 and 2",
+        ),
+        (&one, file(demo::test(), |word, label| format!("{label} {word}\n")), "the words seem"),
+        (&one, "猫在睡觉。\n狗在跑。\n".into(), "running text"),
+        (&fit("X\tw=a\nY\tw=b\n"), test.replace(' ', "\t"), "knows no attribute"),
+    ] {
+        assert!(tag(tagger, &new, true).contains(cause), "{cause}: {}", tag(tagger, &new, true));
+        assert_eq!(tag(tagger, &new, false), "");
+    }
 
-    let [gold, untagged] = ["a N X\n", "a N\n"].map(|line| text(&line.repeat(20)));
-    let error = evaluate(gold, untagged, &Silent).unwrap_err();
-    assert_eq!(error.message(), "no label of this file occurs in the gold");
+    let swapped = Vec::from_iter(demo::test().iter().map(|sentence| {
+        let words = (0..sentence.len()).flat_map(|token| sentence.cells(token));
+        Sentence::from_columns(words.map(|word| [format!("L{}", word.len()), word.to_owned()]))
+    }));
+    assert!(two.tag_all(&swapped).unwrap_err().message().contains("swapped"));
 }

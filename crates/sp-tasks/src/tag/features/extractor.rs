@@ -65,10 +65,6 @@ impl Extractor {
         self.plan.as_ref().map(|plan| &plan.template)
     }
 
-    pub(crate) fn columns(&self) -> Option<usize> {
-        self.plan.as_ref().map(|plan| plan.columns)
-    }
-
     /// The number of attributes.
     pub(crate) fn len(&self) -> usize {
         if self.plan.is_some() { self.index.grouped as usize } else { self.index.symbols.len() }

@@ -10,8 +10,8 @@ use foldhash::HashMap;
 use super::index::{Symbols, UNKNOWN};
 use super::{Attributes, Extractor};
 use crate::Result;
+use crate::tag::Sentence;
 use crate::tag::loss::MISSING;
-use crate::tag::{Sentence, spans};
 
 const FOLDS: usize = 10;
 /// A label with no greater share of its word's occurrences is marked as doubtful.
@@ -41,10 +41,7 @@ impl Extractor {
         mut take: impl FnMut(usize, Attributes, usize),
     ) -> Result<()> {
         let (length, symbols) = (labels.len().div_ceil(FOLDS), &mut self.index.symbols);
-        let kinds = Vec::from_iter(names.iter().map(|label| match spans::split(label).1 {
-            "" => label,
-            kind => kind,
-        }));
+        let kinds = Vec::from_iter(names.iter().map(without_prefix));
         let mut counts = HashMap::default();
         replay(&mut |place, sentence| {
             for (token, &label) in labels[place].iter().enumerate().filter(|(_, k)| **k != MISSING)
@@ -67,6 +64,14 @@ impl Extractor {
         })?;
         self.index.lexicon = lexicon(&tallies, None, &mut self.index.symbols);
         Ok(())
+    }
+}
+
+/// It looks at one label alone, and must not change: a checkpoint's attributes depend on it.
+fn without_prefix(label: &str) -> &str {
+    match label.split_once(['-', '_']) {
+        Some(("B" | "I" | "M" | "E" | "L" | "S" | "U", kind)) if !kind.is_empty() => kind,
+        _ => label,
     }
 }
 

@@ -1,122 +1,187 @@
-//! The lines of CoNLL and CoNLL-U files.
+//! Which column of a file is which.
 
 use sp_io::{counted, quoted};
 
-use super::{Field, Layout};
-use crate::tag::Sentence;
-use crate::tag::sentence::Extent;
+use super::Field;
+use crate::spelling::folded;
 use crate::{Error, Result};
 
-pub(super) const CONLLU_COLUMNS: usize = 10;
-const HEADINGS: [&str; 16] = [
-    "word", "words", "token", "tokens", "form", "text", "lemma", "pos", "upos", "chunk", "ner",
-    "entity", "tag", "tags", "label", "labels",
-];
-/// What stands after `#` in the comments of well-known corpora, with or without `=` before a value.
-const KEYS: [&str; 4] = ["id", "sent_id", "doc_id", "text"];
+pub(super) const CONLLU_NAMES: [&str; 10] =
+    ["ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"];
+/// In the place of a column of CoNLL-U that a file of CoNLL-U Plus lacks.
+pub(in crate::tag) const ABSENT: usize = u32::MAX as usize;
+const LISTED_NAMES: usize = 12;
 
-/// Whether a line starts a document, or ends a sentence as conlleval's `-X-` does.
-pub(super) fn is_boundary(line: &str) -> bool {
-    let line = line.trim_ascii_start();
-    line.starts_with("-DOCSTART-")
-        || line
-            .strip_prefix("-X-")
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '\t']))
+/// A column of a file. Numbers and strings convert into one, and digits are a number.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Column {
+    /// Its place, counted from 1.
+    Number(usize),
+    /// Its heading, or its name in CoNLL-U, in any case.
+    Name(String),
 }
 
-/// Whether a line above a sentence is a comment, or the file's column headings.
-pub(super) fn is_preamble(line: &str, at_top: bool) -> bool {
-    let cells = || line.split_ascii_whitespace();
-    let is_heading = |cell: &str| HEADINGS.iter().any(|name| name.eq_ignore_ascii_case(cell));
-    is_comment(line) || (at_top && cells().count() > 1 && cells().all(is_heading))
-}
-
-/// `#` is also a token, so only the usual forms of comments count.
-fn is_comment(line: &str) -> bool {
-    let Some(rest) = line.strip_prefix("# ") else { return false };
-    let is_word = |text: &str| !text.is_empty() && text.chars().all(char::is_alphabetic);
-    match Vec::from_iter(rest.split_ascii_whitespace().take(3))[..] {
-        ["newdoc" | "newpar", ..] | [_, "=", _] => true,
-        [key, _, ..] if KEYS.contains(&key) || key.strip_suffix(':').is_some_and(is_word) => true,
-        [first, ..] => first.split_once('=').is_some_and(|(key, _)| KEYS.contains(&key)),
-        [] => false,
+impl From<usize> for Column {
+    fn from(number: usize) -> Self {
+        Self::Number(number)
     }
 }
 
-/// Comments, ranges of tokens (`1-2`) and empty nodes (`1.1`) are not tokens.
-pub(super) fn is_conllu_token(line: &str) -> bool {
-    let line = line.trim_ascii_start();
-    let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    !(line.starts_with('#')
-        || after_number.len() < line.len() && after_number.starts_with(['-', '.']))
+impl From<&str> for Column {
+    fn from(text: &str) -> Self {
+        text.parse().map_or_else(|_| Self::Name(text.into()), Self::Number)
+    }
 }
 
-/// The number of columns of a file with this first token, whose cells may hold spaces between tabs.
-pub(super) fn first_width<'a>(
-    line: &str,
-    inputs: Option<usize>,
-    mut later: impl Iterator<Item = &'a String>,
-) -> usize {
-    let counts = |line: &str| (line.split_ascii_whitespace().count(), line.split('\t').count());
-    let (words, fields) = counts(line);
-    let too_many = inputs.is_some_and(|inputs| words > inputs + 1)
-        || (words > fields && later.any(|line| counts(line.trim_ascii_end()) == (fields, fields)));
-    if too_many && fields > 1 { fields } else { words }
+/// The columns that the user named.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(in crate::tag) struct Choice {
+    pub word: Option<Column>,
+    pub label: Option<Column>,
+    pub sentence: Option<Column>,
 }
 
-/// Where `part`, a slice of `text`, lies in it.
-pub(super) fn extent(text: &str, part: &str) -> Extent {
-    let start = part.as_ptr().addr() - text.as_ptr().addr();
-    start..start + part.len()
+impl Choice {
+    pub(super) fn all(&self) -> [Option<&Column>; 3] {
+        [&self.word, &self.label, &self.sentence].map(Option::as_ref)
+    }
+
+    /// The places of the word, the label and the sentence.
+    pub(super) fn places(&self, names: &[String], width: usize) -> Result<[Option<usize>; 3]> {
+        let flags = ["--word-column", "--label-column", "--sentence-column"];
+        let mut places = [None; 3];
+        for (turn, column) in self.all().into_iter().enumerate() {
+            let Some(column) = column else { continue };
+            let place = find(column, names, width, flags[turn])?;
+            if let Some(earlier) = places.iter().position(|&taken| taken == Some(place)) {
+                return Err(Error::new(format!("column {} cannot hold two things", place + 1))
+                    .with_help(format!(
+                        "give {} and {} a column each",
+                        flags[earlier], flags[turn]
+                    )));
+            }
+            places[turn] = Some(place);
+        }
+        Ok(places)
+    }
 }
 
-pub(super) fn parse_conll(sentence: &mut Sentence, line: Extent, layout: &Layout) -> Result<()> {
-    let Sentence { text, cells, labels, .. } = sentence;
-    let (width, first_line) = layout.first_row.expect("the reader has seen a token");
-    let (line, start) = (&text[line], cells.len());
-    cells.extend(line.split_ascii_whitespace().map(|cell| extent(text, cell)));
-    let found = cells.len() - start;
-    if found != width {
-        // Between tabs, a cell may hold spaces.
-        cells.truncate(start);
-        cells.extend(line.split('\t').map(|cell| extent(text, cell.trim_ascii())));
-        if found < width || width == 1 || cells.len() - start != width {
-            let found = counted(found, "column");
-            let message = format!("this line has {found}, but line {first_line} has {width}");
-            return Err(Error::new(message).with_help(
-                "give every token the same columns, and remove titles and comments; \
-                 for CRFsuite's format, train with --format crfsuite",
-            ));
+fn find(column: &Column, names: &[String], width: usize, flag: &str) -> Result<usize> {
+    let (place, shown) = match column {
+        Column::Number(number) => (number.checked_sub(1), number.to_string()),
+        Column::Name(name) => (place_of(name, names), quoted(name)),
+    };
+    place.filter(|&place| place < width).ok_or_else(|| {
+        let listed = Vec::from_iter(names.iter().take(LISTED_NAMES).map(|name| quoted(name)));
+        let or_name = match listed.is_empty() {
+            true => String::new(),
+            false => format!(", or one of {}", listed.join(", ")),
+        };
+        Error::new(format!("there is no column {shown} among {}", counted(width, "column")))
+            .with_help(format!("give {flag} a number from 1 to {width}{or_name}"))
+    })
+}
+
+pub(super) fn place_of(name: &str, names: &[String]) -> Option<usize> {
+    let exact = names.iter().position(|other| other == name);
+    exact.or_else(|| names.iter().position(|other| folded(other) == folded(name)))
+}
+
+/// The columns of a file's tokens, counted from 0.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(in crate::tag) struct Columns {
+    pub width: usize,
+    /// Those that the features may read, the word first.
+    pub cells: Vec<usize>,
+    pub label: Option<usize>,
+    /// A new value in it begins a sentence.
+    pub sentence: Option<usize>,
+    /// The headings, if there are any.
+    pub names: Vec<String>,
+    /// That of a table whose cells may be quoted. `None` is for spaces and tabs.
+    pub separator: Option<char>,
+    pub is_conllu: bool,
+}
+
+impl Columns {
+    /// The word, the other inputs, and the label.
+    pub(crate) fn plain(inputs: usize) -> Self {
+        Self {
+            width: inputs + 1,
+            cells: (0..inputs).collect(),
+            label: Some(inputs),
+            ..Self::default()
         }
     }
-    match layout.inputs {
-        Some(inputs) if width == inputs => {}
-        Some(inputs) if width != inputs + 1 => {
-            let found = counted(width, "column");
-            return Err(Error::new(format!("this line has {found}, but the model reads {inputs}"))
-                .with_help("give one token a line, with the columns of the training file; its label may be left out"));
-        }
-        _ => labels.extend(cells.pop()),
-    }
-    Ok(())
-}
 
-pub(super) fn parse_conllu(sentence: &mut Sentence, line: Extent, field: Field) -> Result<()> {
-    let Sentence { text, cells, labels, ends, .. } = sentence;
-    let mut columns = text[line].split('\t').map(str::trim_ascii);
-    let (id, start) = (columns.next().unwrap_or_default(), cells.len());
-    cells.extend(columns.map(|cell| extent(text, cell)));
-    let found = cells.len() - start + 1;
-    if found != CONLLU_COLUMNS {
-        let found = counted(found, "column");
-        return Err(Error::new(format!("this line has {found}, but CoNLL-U has {CONLLU_COLUMNS}"))
-            .with_help("put a tab between columns, and `_` in empty ones"));
+    /// The ten columns of CoNLL-U.
+    pub(crate) fn treebank(field: Field) -> Self {
+        Self::conllu(CONLLU_NAMES.map(String::from).into(), 1, 1 + field.column())
     }
-    if id.parse() != Ok(ends.len() + 1) {
-        let message = format!("this token's ID is {}, not {}", quoted(id), ends.len() + 1);
-        return Err(Error::new(message)
-            .with_help("number each sentence's tokens from 1, and end it with a blank line"));
+
+    /// The cells are always those of CoNLL-U, so that a template means the same in CoNLL-U Plus.
+    pub(super) fn conllu(names: Vec<String>, word: usize, label: usize) -> Self {
+        let others = CONLLU_NAMES[2..].iter().map(|name| place_of(name, &names).unwrap_or(ABSENT));
+        let (width, cells) = (names.len(), [word].into_iter().chain(others).collect());
+        Self { width, cells, label: Some(label), names, is_conllu: true, ..Self::default() }
     }
-    labels.push(cells[start + field.column()].clone());
-    Ok(())
+
+    /// Whether the word comes first and the label last, with nothing left out.
+    pub(crate) fn is_plain(&self) -> bool {
+        Self { names: Vec::new(), ..self.clone() } == Self::plain(self.cells.len())
+    }
+
+    pub(super) fn is_treebank(&self) -> bool {
+        self.names == CONLLU_NAMES
+    }
+
+    pub(super) fn has_ids(&self) -> bool {
+        self.names.first().is_some_and(|name| name == "ID")
+    }
+
+    pub(crate) fn name(&self, column: usize) -> Option<&str> {
+        self.names.get(column).map(String::as_str)
+    }
+
+    /// The name of the label's column, if it is one of CoNLL-U's own.
+    pub(crate) fn treebank_label(&self) -> Option<&str> {
+        self.name(self.label?).filter(|name| self.is_conllu && CONLLU_NAMES.contains(name))
+    }
+
+    /// The place of the label among the cells, or their number.
+    pub(crate) fn label_cell(&self) -> usize {
+        self.cells.iter().position(|&cell| Some(cell) == self.label).unwrap_or(self.cells.len())
+    }
+
+    /// Whether a `#` at the start of a line can only begin a comment.
+    pub(super) fn skips_first(&self) -> bool {
+        !self.cells.contains(&0) && self.label != Some(0)
+    }
+
+    /// Those of the same file with its labels taken out.
+    pub(super) fn unlabelled(&self) -> Self {
+        let Some(label) = self.label else { return self.clone() };
+        let moved = |column: usize| column - usize::from(column > label);
+        let cells = self.cells.iter().copied().map(moved).collect();
+        let (width, sentence) = (self.width - 1, self.sentence.map(moved));
+        Self { width, cells, sentence, separator: self.separator, ..Self::default() }
+    }
+
+    /// For people to read.
+    pub(crate) fn describe(&self) -> String {
+        let shown = |column: usize| match self.name(column).filter(|name| !name.is_empty()) {
+            Some(name) => quoted(name),
+            None => (column + 1).to_string(),
+        };
+        let others = self.cells.iter().skip(1).filter(|_| !self.is_conllu);
+        let others = Vec::from_iter(others.map(|&column| shown(column))).join(" and ");
+        let parts = [
+            self.cells.first().map(|&word| format!("words in column {}", shown(word))),
+            (!others.is_empty()).then(|| format!("features in {others}")),
+            self.label.map(|label| format!("labels in {}", shown(label))),
+            self.sentence.map(|sentence| format!("sentences by {}", shown(sentence))),
+        ];
+        Vec::from_iter(parts.into_iter().flatten()).join(", ")
+    }
 }

@@ -2,10 +2,22 @@
 
 use sp_io::quoted;
 
-use super::columns::extent;
+use super::cells::extent;
 use crate::tag::Sentence;
-use crate::tag::sentence::{Extent, checked_value};
+use crate::tag::sentence::{Extent, checked_value, checked_weight};
 use crate::{Error, Result};
+
+/// What follows `@weight:` on a line that gives its sentence a weight.
+pub(super) fn declared_weight(line: &str) -> Option<&str> {
+    line.strip_prefix("@weight:")
+}
+
+pub(super) fn parse_weight(text: &str) -> Result<f64> {
+    text.trim_ascii().parse().ok().and_then(|weight| checked_weight(weight).ok()).ok_or_else(|| {
+        Error::new(format!("{} is no weight", quoted(text)))
+            .with_help("give a finite number of 0 or more, on a line of its own")
+    })
+}
 
 pub(super) fn parse(sentence: &mut Sentence, line: Extent) -> Result<()> {
     let (label, mut start) = next_field(&sentence.text, line.start..line.end);
@@ -13,10 +25,6 @@ pub(super) fn parse(sentence: &mut Sentence, line: Extent) -> Result<()> {
     if start > line.end && name.contains([' ', ',', ';']) && name.len() > 1 {
         return Err(Error::new("this line has no tab")
             .with_help("put a tab after the label, and between attributes"));
-    }
-    if name.starts_with("@weight:") {
-        return Err(Error::new("sentences cannot be weighted")
-            .with_help("remove this line, and repeat the sentence instead"));
     }
     sentence.labels.push(label.extent);
     while start < line.end {

@@ -1,15 +1,27 @@
 //! Files of tokens: what they may look like, and how they are read.
 
+mod cells;
 mod columns;
 mod crfsuite;
 mod guess;
+mod headings;
+mod lines;
 mod reader;
+mod sample;
+mod settle;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use sp_core::Progress;
 
+use self::columns::Choice;
+pub use self::columns::Column;
+pub(super) use self::columns::{ABSENT, Columns};
 pub(super) use self::reader::{Layout, Reader};
+pub(super) use self::sample::counts_tokens;
+pub(super) use self::settle::Aim;
 use super::Sentence;
 use crate::{Error, Input, Result};
 
@@ -18,9 +30,9 @@ use crate::{Error, Input, Result};
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Format {
-    /// Columns with spaces or tabs between: the word first, the label last.
+    /// Columns with spaces or tabs between, or a table: by default the word first, the label last.
     Conll,
-    /// The ten columns of Universal Dependencies.
+    /// The ten columns of Universal Dependencies, or those that CoNLL-U Plus declares.
     Conllu,
     /// The label, then attributes with optional values, with tabs between.
     Crfsuite,
@@ -43,6 +55,8 @@ pub enum Field {
 }
 
 impl Field {
+    pub(super) const ALL: [Self; 4] = [Self::Upos, Self::Xpos, Self::Feats, Self::Deprel];
+
     /// Its place among a token's cells, where FORM is 0.
     pub(super) fn column(self) -> usize {
         match self {
@@ -59,7 +73,8 @@ impl Field {
 pub struct Source<'a> {
     origin: Origin<'a>,
     pub(super) format: Option<Format>,
-    pub(super) field: Option<Field>,
+    field: Option<Field>,
+    pub(super) choice: Choice,
 }
 
 #[derive(Debug, Clone)]
@@ -72,7 +87,7 @@ macro_rules! sources {
     ($($origin:ident: $($from:ty),*;)*) => {$($(
         impl<'a> From<$from> for Source<'a> {
             fn from(from: $from) -> Self {
-                Self { origin: Origin::$origin(from.into()), format: None, field: None }
+                Self { origin: Origin::$origin(from.into()), format: None, field: None, choice: Choice::default() }
             }
         }
     )*)*};
@@ -109,27 +124,74 @@ impl<'a> Source<'a> {
         self
     }
 
-    pub(super) fn open(self) -> Result<Sentences<'a>> {
-        Ok(match self.origin {
-            Origin::Memory(all) => Sentences::Memory { all, taken: 0 },
-            Origin::File(input) => {
-                let reader = Reader::guessing(&input, self.format, self.field)?;
-                Sentences::File { reader: Box::new(reader), current: Sentence::default() }
+    /// Takes a file's words from this column.
+    #[must_use]
+    pub fn word_column(mut self, column: impl Into<Column>) -> Self {
+        self.choice.word = Some(column.into());
+        self
+    }
+
+    /// Takes a file's labels from this column.
+    #[must_use]
+    pub fn label_column(mut self, column: impl Into<Column>) -> Self {
+        self.choice.label = Some(column.into());
+        self
+    }
+
+    /// Begins a sentence wherever this column of a file has a new value.
+    #[must_use]
+    pub fn sentence_column(mut self, column: impl Into<Column>) -> Self {
+        self.choice.sentence = Some(column.into());
+        self
+    }
+
+    pub(super) fn names_label(&self) -> bool {
+        self.field.is_some() || self.choice.label.is_some()
+    }
+
+    pub(super) fn open(self, aim: Aim) -> Result<Sentences<'a>> {
+        let Self { origin, format, field, mut choice } = self;
+        let input = match origin {
+            Origin::File(input) => input,
+            Origin::Memory(all) if choice == Choice::default() => {
+                return Ok(Sentences::Memory { all, taken: 0 });
             }
-        })
+            Origin::Memory(_) => {
+                return Err(Error::new("sentences in memory have no columns to choose from")
+                    .with_help("give each token its word first, and its label apart"));
+            }
+        };
+        let name = field.map(|field| columns::CONLLU_NAMES[1 + field.column()].into());
+        let has_columns = choice != Choice::default();
+        choice.label = choice.label.or(name);
+        let reader = Reader::open(&input, format, choice, has_columns, aim)?;
+        let refused = match reader.layout.format {
+            Format::Conllu => None,
+            _ if field.is_some() => Some(
+                Error::new("this file is not CoNLL-U")
+                    .with_help("name the column with --label-column"),
+            ),
+            Format::Crfsuite if has_columns => Some(
+                Error::new("CRFsuite's format has no columns to choose from")
+                    .with_help("leave out --word-column, --label-column and --sentence-column"),
+            ),
+            _ => None,
+        };
+        match refused {
+            Some(error) => Err(error.in_file(input.name())),
+            None => Ok(Sentences::File { reader: Box::new(reader), current: Sentence::default() }),
+        }
     }
 
     /// Opens sentences that are written as a model's training data was.
-    pub(super) fn open_like(
-        self,
+    pub(super) fn open_like<'l>(
+        mut self,
         format: Format,
-        field: Field,
-        columns: Option<usize>,
+        columns: &Arc<Columns>,
+        labels: impl Iterator<Item = &'l str>,
     ) -> Result<Sentences<'a>> {
-        let Origin::File(input) = &self.origin else { return self.open() };
-        let (format, field) = (self.format.unwrap_or(format), self.field.unwrap_or(field));
-        let reader = Box::new(Reader::new(input, format, field, columns)?);
-        Ok(Sentences::File { reader, current: Sentence::default() })
+        self.format.get_or_insert(format);
+        self.open(Aim::Model(columns.clone(), labels.map(String::from).collect()))
     }
 }
 
@@ -158,6 +220,16 @@ impl Sentences<'_> {
         }
     }
 
+    /// The same, past the sentences of weight 0.
+    pub(super) fn advance_to_weighty(&mut self) -> Result<bool> {
+        while self.advance()? {
+            if self.current().weight() > 0.0 {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     pub(super) fn current(&self) -> &Sentence {
         match self {
             Self::File { current, .. } => current,
@@ -169,6 +241,20 @@ impl Sentences<'_> {
         match self {
             Self::File { reader, .. } => Some(reader),
             Self::Memory { .. } => None,
+        }
+    }
+
+    pub(super) fn reader_mut(&mut self) -> Option<&mut Reader> {
+        match self {
+            Self::File { reader, .. } => Some(reader),
+            Self::Memory { .. } => None,
+        }
+    }
+
+    /// Tells `progress` what was assumed of the columns, once a sentence has been read.
+    pub(super) fn report(&self, progress: &dyn Progress) {
+        if let Some(Reader { note: Some(note), layout, .. }) = self.reader() {
+            progress.warn(&format!("{}: {note}", layout.file.display()));
         }
     }
 
@@ -195,13 +281,17 @@ impl Sentences<'_> {
         let Some(token) = missing.or(sentence.labels.is_empty().then_some(0)) else {
             return Ok(());
         };
-        Err(self.at(token, Error::new("this token has no label").with_help("label every token")))
+        Err(self.at(
+            token,
+            Error::new("this token has no label")
+                .with_help("label every token, and remove any title"),
+        ))
     }
 }
 
 /// Reads all sentences of a labelled file.
 pub fn read_sentences<'a>(source: impl Into<Source<'a>>) -> Result<Vec<Sentence>> {
-    let (mut sentences, mut all) = (source.into().open()?, Vec::new());
+    let (mut sentences, mut all) = (source.into().open(Aim::Labelled)?, Vec::new());
     while sentences.advance()? {
         all.push(sentences.current().clone());
     }

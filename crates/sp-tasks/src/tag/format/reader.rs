@@ -2,10 +2,16 @@
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use foldhash::HashSet;
 use sp_io::Lines;
 
-use super::{Field, Format, columns, crfsuite, guess};
+use super::columns::Choice;
+use super::headings::Headings;
+use super::sample::{Sample, counts_tokens};
+use super::settle::{self, Settled};
+use super::{Aim, Column, Columns, Format, cells, crfsuite, guess, lines};
 use crate::tag::{MAX_TOKENS, Sentence};
 use crate::{Error, Input, Result};
 
@@ -18,30 +24,38 @@ const SAMPLE_BYTES: usize = 1 << 20;
 pub(in crate::tag) struct Layout {
     pub file: PathBuf,
     pub format: Format,
-    pub field: Field,
-    /// How many CoNLL columns come before the label; all but the last, if a model does not say.
-    pub inputs: Option<usize>,
-    /// The first CoNLL token's number of columns, and its line.
-    pub first_row: Option<(usize, u64)>,
+    /// They are settled at the first token.
+    pub columns: Arc<Columns>,
+    /// The line of the first token, and that of the headings.
+    pub first_line: Option<u64>,
+    pub heading_line: Option<u64>,
 }
 
 impl Layout {
     /// Finds the tokens in the lines of `sentence`.
     pub(crate) fn parse(&self, sentence: &mut Sentence) -> Result<()> {
         sentence.has_attributes = self.format == Format::Crfsuite;
-        sentence.conllu = (self.format == Format::Conllu).then_some(self.field);
+        sentence.columns = (!sentence.has_attributes).then(|| self.columns.clone());
         for place in 0..sentence.lines.len() {
+            let placed = |error: Error, sentence: &Sentence| {
+                error.at(&self.file, sentence.first_line + place as u64)
+            };
             let (line, is_token) = sentence.lines[place].clone();
             if !is_token {
+                let weight = crfsuite::declared_weight(&sentence.text[line]);
+                let weight = weight.map(crfsuite::parse_weight).transpose();
+                sentence.weight =
+                    weight.map_err(|error| placed(error, sentence))?.or(sentence.weight);
                 continue;
             }
+            let first_line = self.first_line.unwrap_or_default();
             let parsed = match self.format {
-                Format::Conll => columns::parse_conll(sentence, line, self),
-                Format::Conllu => columns::parse_conllu(sentence, line, self.field),
+                Format::Conll => lines::parse_conll(sentence, line, &self.columns, first_line),
+                Format::Conllu => lines::parse_conllu(sentence, line, &self.columns),
                 Format::Crfsuite => crfsuite::parse(sentence, line),
             };
             let parsed = parsed.and_then(|()| refuse_quotes(sentence));
-            parsed.map_err(|error| error.at(&self.file, sentence.first_line + place as u64))?;
+            parsed.map_err(|error| placed(error, sentence))?;
             sentence.ends.push(sentence.cells.len());
         }
         sentence.compose();
@@ -58,89 +72,122 @@ fn refuse_quotes(sentence: &Sentence) -> Result<()> {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Token,
+    /// A comment, the headings or a weight.
+    Aside,
+    /// It ends a sentence.
+    Gap,
+}
+
 pub(in crate::tag) struct Reader {
     pub layout: Layout,
     pub lines: Lines,
-    /// Lines that were read for the guess, and are still to be handed over.
+    /// Lines that were read ahead, and are still to be handed over.
     pub sample: VecDeque<String>,
+    pub aim: Aim,
+    /// As in [`Settled`]. Only the gold's doubt waits here; any other is an error at once.
+    pub labels: HashSet<String>,
+    pub note: Option<String>,
+    pub doubt: Option<Error>,
+    choice: Choice,
+    is_trusted: bool,
+    headings: Headings,
+    /// The first column holds IDs, so no token's line begins with `#`.
+    has_ids: bool,
     number: u64,
     unfinished: Sentence,
     in_sentence: bool,
+    /// The last value in the column of sentences.
+    key: String,
 }
 
 impl Reader {
-    pub(crate) fn new(
+    /// A model's input is not read ahead, so that a pipe's sentences are answered as they come.
+    pub(super) fn open(
         input: &Input,
-        format: Format,
-        field: Field,
-        inputs: Option<usize>,
+        format: Option<Format>,
+        choice: Choice,
+        has_columns: bool,
+        aim: Aim,
     ) -> Result<Self> {
+        let (mut lines, mut sample, mut bytes) = (input.lines()?, Vec::new(), 0);
+        let may_wait = !matches!(aim, Aim::Model(..)) || !input.is_stream();
+        while may_wait && sample.len() < SAMPLE_LINES && bytes < SAMPLE_BYTES {
+            // A model answers the sentences before a line that does not decode.
+            let line = match lines.next_line() {
+                Err(_) if matches!(aim, Aim::Model(..)) => {
+                    (lines, sample) = (input.lines()?, Vec::new());
+                    break;
+                }
+                line => line?,
+            };
+            let Some(line) = line else { break };
+            bytes += line.text.len();
+            sample.push(line.text.to_owned());
+        }
+        let tokens = sample.iter().filter(|line| !line.starts_with('#'));
+        let has_ids = counts_tokens(tokens.filter_map(|line| line.split_ascii_whitespace().next()))
+            || aim.known().is_some_and(Columns::skips_first)
+            || (matches!(choice.word, Some(Column::Number(2..))) && choice.label != Some(1.into()));
+        let layout = Layout {
+            file: input.name().into(),
+            format: format.unwrap_or_else(|| guess::format(input.name(), &sample, has_columns)),
+            columns: Arc::default(),
+            first_line: None,
+            heading_line: None,
+        };
         Ok(Self {
-            layout: Layout { file: input.name().into(), format, field, inputs, first_row: None },
-            lines: input.lines()?,
-            sample: VecDeque::new(),
+            layout,
+            lines,
+            sample: sample.into(),
+            aim,
+            labels: HashSet::default(),
+            note: None,
+            doubt: None,
+            choice,
+            is_trusted: format.is_some(),
+            headings: Headings::default(),
+            has_ids,
             number: 0,
             unfinished: Sentence::default(),
             in_sentence: false,
+            key: String::new(),
         })
-    }
-
-    pub(crate) fn guessing(
-        input: &Input,
-        format: Option<Format>,
-        field: Option<Field>,
-    ) -> Result<Self> {
-        let mut reader = Self::new(input, Format::Conll, field.unwrap_or_default(), None)?;
-        let mut bytes = 0;
-        while reader.sample.len() < SAMPLE_LINES && bytes < SAMPLE_BYTES {
-            let Some(line) = reader.lines.next_line()? else { break };
-            bytes += line.text.len();
-            reader.sample.push_back(line.text.to_owned());
-        }
-        reader.layout.format = match format {
-            Some(format) => format,
-            None => guess::format(input.name(), reader.sample.make_contiguous())?,
-        };
-        if field.is_some() && reader.layout.format != Format::Conllu {
-            let error = Error::new("only CoNLL-U has named columns, and this file is not CoNLL-U");
-            return Err(error.in_file(input.name()).with_help("leave out --label"));
-        }
-        Ok(reader)
     }
 
     /// The lines up to the next sentence's end, unparsed. `None` at the end of the file or, unless
     /// `wait` is set, when a pipe has not yet given that much.
     pub(crate) fn next_lines(&mut self, wait: bool) -> Result<Option<Sentence>> {
+        let mut line = String::new();
         loop {
-            let sampled = self.sample.pop_front();
-            let text = match &sampled {
-                Some(text) => text,
+            match self.sample.pop_front() {
+                Some(sampled) => line = sampled,
                 None if !wait && !self.lines.is_ready() => return Ok(None),
                 None => match self.lines.next_line()? {
-                    Some(line) => line.text,
+                    Some(next) => next.text.clone_into(&mut line),
                     None if self.unfinished.lines.is_empty() => return Ok(None),
                     None => break,
                 },
-            };
-            self.number += 1;
-            let text = text.trim_ascii_end();
-            let is_conll = self.layout.format == Format::Conll;
-            let ends = text.is_empty() || (is_conll && columns::is_boundary(text));
-            let is_token = !ends
-                && match self.layout.format {
-                    Format::Conll if self.in_sentence => true,
-                    Format::Conll => !columns::is_preamble(text, self.layout.first_row.is_none()),
-                    Format::Conllu => columns::is_conllu_token(text),
-                    Format::Crfsuite => true,
-                };
-            if is_token && is_conll && self.layout.first_row.is_none() {
-                let width = columns::first_width(text, self.layout.inputs, self.sample.iter());
-                self.layout.first_row = Some((width, self.number));
             }
-            self.in_sentence |= is_token;
-            let line = self.unfinished.store(text);
-            self.unfinished.lines.push((line, is_token));
-            if ends {
+            self.number += 1;
+            let kind = self.kind(line.trim_ascii_end());
+            if kind == Kind::Token && self.layout.first_line.is_none() {
+                let placed =
+                    |error: Error, reader: &Self| error.at(&reader.layout.file, reader.number);
+                self.settle(line.trim_ascii_end()).map_err(|error| placed(error, self))?;
+            }
+            let text = self.trimmed(&line);
+            if kind == Kind::Token && self.begins_sentence(text) {
+                self.sample.push_front(line);
+                self.number -= 1;
+                break;
+            }
+            self.in_sentence |= kind == Kind::Token;
+            let stored = self.unfinished.store(text);
+            self.unfinished.lines.push((stored, kind == Kind::Token));
+            if kind == Kind::Gap {
                 break;
             }
             if self.unfinished.lines.len() > MAX_TOKENS {
@@ -152,5 +199,96 @@ impl Reader {
         self.in_sentence = false;
         self.unfinished.first_line = self.number + 1 - self.unfinished.lines.len() as u64;
         Ok(Some(std::mem::take(&mut self.unfinished)))
+    }
+
+    fn kind(&mut self, line: &str) -> Kind {
+        let at_top = self.layout.first_line.is_none() && self.layout.heading_line.is_none();
+        let is_token = match self.layout.format {
+            _ if lines::is_gap(line, self.headings.separator) => {
+                // A column of sentences says where they end, whatever stands between its rows.
+                return if self.layout.columns.sentence.is_some() {
+                    Kind::Aside
+                } else {
+                    Kind::Gap
+                };
+            }
+            Format::Conll if lines::is_boundary(line) => return Kind::Gap,
+            Format::Conll if self.in_sentence => true,
+            Format::Conll if lines::is_comment(line) || (self.has_ids && line.starts_with('#')) => {
+                false
+            }
+            // Excel's way to name the separator.
+            Format::Conll if at_top && matches!(line, "sep=," | "sep=;") => false,
+            Format::Conll if at_top => {
+                let found = Headings::read(line, self.choice.all(), self.aim.known());
+                self.layout.heading_line = found.is_some().then_some(self.number);
+                self.headings = found.unwrap_or_default();
+                self.layout.heading_line.is_none()
+            }
+            Format::Conll => true,
+            Format::Conllu => {
+                if at_top && let Some(names) = lines::global_columns(line) {
+                    self.headings.names = names;
+                }
+                let has_ids = self.headings.names.first().is_none_or(|name| name == "ID");
+                if has_ids { lines::is_conllu_token(line) } else { !line.starts_with('#') }
+            }
+            Format::Crfsuite => crfsuite::declared_weight(line).is_none(),
+        };
+        if is_token { Kind::Token } else { Kind::Aside }
+    }
+
+    /// Without the spaces at its end, unless they are its word.
+    fn trimmed<'a>(&self, line: &'a str) -> &'a str {
+        let (text, columns) = (line.trim_ascii_end(), &self.layout.columns);
+        let is_word = text.len() + 1 < line.len()
+            && !text.is_empty()
+            && line[text.len()..].starts_with("\t ")
+            && columns.cells.first() == Some(&text.split('\t').count());
+        if is_word { line } else { text }
+    }
+
+    /// `first` is the first token's line.
+    fn settle(&mut self, first: &str) -> Result<()> {
+        self.layout.first_line = Some(self.number);
+        lines::refuse_json(first, self.sample.front().map(String::as_str))?;
+        let Settled { columns, labels, note, doubt } = match self.layout.format {
+            Format::Crfsuite => return Ok(()),
+            Format::Conllu => {
+                let columns = settle::conllu(&self.headings.names, &self.choice, &self.aim)?;
+                Settled { columns, ..Settled::default() }
+            }
+            Format::Conll => {
+                let later = self.sample.iter().map(String::as_str);
+                let sample = Sample::new(self.headings.clone(), first, later);
+                settle::conll(sample, &self.choice, &self.aim, self.is_trusted)?
+            }
+        };
+        self.has_ids = columns.skips_first() || (self.has_ids && self.aim.known().is_none());
+        self.headings.separator = columns.separator;
+        (self.layout.columns, self.labels, self.note) = (Arc::new(columns), labels, note);
+        match (doubt, &self.aim) {
+            (Some(doubt), Aim::Gold(_)) => {
+                self.doubt = Some(doubt.at(&self.layout.file, self.number))
+            }
+            (Some(doubt), _) => return Err(doubt),
+            (None, _) => {}
+        }
+        Ok(())
+    }
+
+    /// Whether this token's line has a new value in the column of sentences, and so ends one.
+    fn begins_sentence(&mut self, line: &str) -> bool {
+        let Columns { width, separator, sentence: Some(column), .. } = *self.layout.columns else {
+            return false;
+        };
+        let key = cells::of_line(line, width, separator).into_iter().nth(column);
+        // Some tables name a sentence only at its first token, and R writes `NA` at the others.
+        let Some(key) = key.filter(|key| !matches!(key.trim(), "" | "NA") && *key != self.key)
+        else {
+            return false;
+        };
+        self.key = key;
+        self.in_sentence
     }
 }

@@ -1,0 +1,54 @@
+"""Lets `eli5.explain_weights` take a `CRF`, whichever of the two packages is imported first.
+
+eli5 picks its explainer by class. Importing it takes seconds, so this waits until the user does.
+"""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.abc import MetaPathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import find_spec
+from types import ModuleType
+from typing import Any
+
+from structpred._crfsuite import CRF
+
+_DISPATCHER = "eli5.explain"
+
+
+def _explain(crf: CRF, **options: Any) -> Any:
+    # eli5's explainer needs sklearn-crfsuite only for the name `CRF`.
+    stands_in = "sklearn_crfsuite" not in sys.modules and find_spec("sklearn_crfsuite") is None
+    if stands_in:
+        sys.modules["sklearn_crfsuite"] = sys.modules["structpred"]
+    try:
+        explainer = import_module("eli5.sklearn_crfsuite")
+    finally:
+        if stands_in:
+            del sys.modules["sklearn_crfsuite"]
+    return explainer.explain_weights_sklearn_crfsuite(crf, **options)
+
+
+class _Loader(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+        module.explain_weights.register(CRF, _explain)
+
+
+class _Finder(MetaPathFinder):
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path, target) if name == _DISPATCHER else None
+        if spec is None or not isinstance(spec.loader, SourceFileLoader):
+            return None
+        spec.loader = _Loader(name, spec.loader.path)
+        return spec
+
+
+def register() -> None:
+    if _DISPATCHER in sys.modules:
+        sys.modules[_DISPATCHER].explain_weights.register(CRF, _explain)
+    else:
+        sys.meta_path.insert(0, _Finder())

@@ -1,0 +1,80 @@
+"""Lists of sentences and of their labels, and the shapes that only look like them."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from structpred import _arrays
+
+Sentences: TypeAlias = Iterable[Iterable[Any]]
+
+# What the library knows as one sign for an unknown label.
+_HOLE = "NaN"
+
+
+def _is_sequence(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+
+
+def listed(sentences: Sentences, name: str) -> list[list[Any]]:
+    """Going through a string would give its letters, and through a data frame its headings."""
+    if isinstance(sentences, pd.DataFrame):
+        raise TypeError(
+            f"{name} must be a list of sentences, not one DataFrame: group its rows by sentence, "
+            'and take group.to_dict("records") for tokens or list(group[COLUMN]) for labels'
+        )
+    lists = []
+    for number, sentence in enumerate(_arrays.items(sentences)):
+        if isinstance(sentence, pd.DataFrame):
+            raise TypeError(
+                f"item {number} of {name} must be a list, not a DataFrame: "
+                'take frame.to_dict("records") for tokens, or list(frame[COLUMN]) for labels'
+            )
+        if not _is_sequence(sentence):
+            raise TypeError(
+                f"{name} must hold a list for each sentence, but item {number} is of type "
+                f"{type(sentence).__name__}: pass [{name}] if it is one sentence"
+            )
+        lists.append(list(sentence))
+    return lists
+
+
+def paired(y_true: Sentences, y_pred: Sentences) -> list[tuple[list[Any], list[Any]]]:
+    gold, predicted = listed(y_true, "y_true"), listed(y_pred, "y_pred")
+    if len(gold) != len(predicted):
+        raise ValueError(f"y_true has {len(gold)} sentences, and y_pred has {len(predicted)}")
+    pairs = list(zip(gold, predicted, strict=True))
+    for number, (right, found) in enumerate(pairs):
+        if len(right) != len(found):
+            raise ValueError(
+                f"item {number} has {len(right)} labels in y_true, and {len(found)} in y_pred"
+            )
+    return pairs
+
+
+def name_of(label: Any, *, takes_holes: bool = False) -> str:
+    """What a label is called in a model."""
+    if isinstance(label, list | set | dict | np.ndarray | pd.Series):
+        raise TypeError(f"each token takes one label, not a {type(label).__name__}: {label!r:.40}")
+    return _HOLE if takes_holes and pd.isna(label) else _arrays.label(label)
+
+
+def names_of(labels: Iterable[Any], *, takes_holes: bool = False) -> list[str]:
+    return [
+        label if type(label) is str else name_of(label, takes_holes=takes_holes) for label in labels
+    ]
+
+
+def weights_of(sample_weight: Any, count: int) -> list[float]:
+    if sample_weight is None:
+        return [1.0] * count
+    weights = _arrays.floats(sample_weight, "sample_weight", 0, 1)
+    if weights.ndim and len(weights) != count:
+        raise ValueError(f"sample_weight has {len(weights)} items for {count} sentences")
+    if not np.all(np.isfinite(weights) & (weights >= 0)):
+        raise ValueError("sample_weight must hold finite numbers of 0 or more")
+    if count and not weights.any():
+        raise ValueError("sample_weight is zero for every sentence")
+    return [float(weight) for weight in np.broadcast_to(weights, count)]

@@ -1,0 +1,98 @@
+//! Training data that could mean two things, or that is not what its user takes it for.
+
+use sp_core::Progress;
+use sp_io::quoted;
+
+use super::corpus::Corpus;
+use super::format::counts_tokens;
+use super::slips::TELLING_TOKENS;
+use super::spans::Notation;
+use super::{Format, Sentence, labels};
+use crate::{Error, Result};
+
+/// Refuses a first column that numbers the tokens, or their sentence. Where a file's columns were
+/// left to the reader, it has passed over such a one.
+pub(super) fn check_first_column(sentence: &Sentence, is_file: bool) -> Result<()> {
+    let words = || (0..sentence.len()).filter_map(|token| sentence.word(token));
+    let is_one_number =
+        || words().all(|word| Some(word) == sentence.word(0) && word.parse::<u32>().is_ok());
+    if sentence.len() > 2
+        && sentence.cells(0).len() > 1
+        && (counts_tokens(words()) || is_one_number())
+    {
+        let error =
+            Error::new("the first column is taken as the word, but seems to hold numbering");
+        return Err(error.with_help(match is_file {
+            true => "name the words' column with --word-column",
+            false => "give each token its word first, or pass --no-checks",
+        }));
+    }
+    Ok(())
+}
+
+impl Corpus {
+    /// A title or a heading of as many words as a CoNLL file has columns passes for its first token.
+    pub(super) fn check_title(&self) -> Result<()> {
+        let (label, counts) = (self.labels.text(0), &self.census.label_counts);
+        let is_the_only_rare = counts.iter().filter(|&&count| count == 1).count() == 1
+            && self.census.tokens >= TELLING_TOKENS
+            && !self.notation().is_marked();
+        let is_word = label.chars().count() > 2 && self.notation().is_stray(label);
+        if counts.first() == Some(&1) && (is_word || is_the_only_rare) {
+            return Err(Error::new(format!("no other token has the label {}", quoted(label)))
+                .with_help(
+                    "remove this line if it is a title; if it is a token, pass --no-checks",
+                ));
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_some_label(&self) -> Result<()> {
+        let is_blank = self.labels.iter().chain(self.blank.as_deref()).eq(["_"]);
+        if self.format == Format::Conllu && is_blank {
+            return Err(Error::new("the column of labels holds only `_`")
+                .with_help("name another column with --label-column"));
+        }
+        if self.labels.len() == 0 {
+            return Err(Error::new("every label is missing, so there is nothing to learn")
+                .with_help("label some tokens, or check --missing"));
+        }
+        Ok(())
+    }
+
+    /// With `is_file`, another column may hold the labels.
+    pub(super) fn check_labels(&self, is_file: bool, progress: &dyn Progress) -> Result<()> {
+        let (names, notation) = (Vec::from_iter(self.labels.iter()), self.notation());
+        if let Some(blank) = &self.blank {
+            // Without an `O`, it may well stand for the tokens outside of spans.
+            let has_outside = names.iter().any(|name| matches!(*name, "O" | "o" | "0"));
+            if self.format != Format::Conllu && !(notation.is_marked() && has_outside) {
+                return Err(labels::unclear_blank(blank));
+            }
+            progress.warn(&format!(
+                "{} is taken as an unknown label; if it is one to learn, pass --literal-labels",
+                quoted(blank)
+            ));
+        }
+        if let [only] = names[..] {
+            let message =
+                format!("all tokens have the label {}, so there is nothing to learn", quoted(only));
+            return Err(Error::new(message).with_help(
+                match is_file && self.format != Format::Crfsuite {
+                    true => "name the labels' column with --label-column, or pass --literal-labels",
+                    false => "add tokens of other labels, or pass --literal-labels",
+                },
+            ));
+        }
+        // Treebanks' own positional tags tell some values apart by their case.
+        if self.columns.treebank_label() != Some("XPOS") {
+            labels::check_twins(&names, notation)?;
+        }
+        labels::check_outside(&names, notation)
+    }
+
+    pub(super) fn notation(&self) -> Notation {
+        let outside = self.census.label_counts.get(self.labels.get("O") as usize);
+        Notation::of(self.labels.iter(), 2 * outside.unwrap_or(&0) > self.census.tokens)
+    }
+}

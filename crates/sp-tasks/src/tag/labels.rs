@@ -1,0 +1,80 @@
+//! Labels that may not mean what they say: signs for an unknown one, and two spellings of one.
+
+use foldhash::HashMap;
+use sp_io::quoted;
+
+use super::format::Columns;
+use super::spans::Notation;
+use crate::spelling::composed;
+use crate::{Error, Result};
+
+/// What people, R, pandas and spreadsheets write for a value that is not known.
+const BLANKS: [&str; 8] = ["?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>"];
+/// What some files have in the place of `O`.
+const LIKE_OUTSIDE: [&str; 4] = ["0", "_", "-", "--"];
+
+/// The labels that may mean "not known" in a file with these columns.
+pub(super) fn blanks(columns: Option<&Columns>) -> &'static [&'static str] {
+    match columns.and_then(Columns::treebank_label) {
+        Some("UPOS" | "DEPREL") => &["_"],
+        // There `_` is the value of a word that has nothing to mark, and `NA` is some treebank's tag.
+        Some(_) => &[],
+        None => &BLANKS,
+    }
+}
+
+/// The labels that training does not learn.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Unknown {
+    pub named: Vec<String>,
+    pub presumed: &'static [&'static str],
+}
+
+impl Unknown {
+    pub(super) fn contains(&self, label: &str) -> bool {
+        self.presumed.contains(&label) || self.is_named(label)
+    }
+
+    pub(super) fn is_presumed(&self, label: &str) -> bool {
+        self.presumed.contains(&label) && !self.is_named(label)
+    }
+
+    fn is_named(&self, label: &str) -> bool {
+        self.named.iter().any(|named| named == label)
+    }
+}
+
+pub(super) fn unclear_blank(blank: &str) -> Error {
+    let message = format!("{} may be a label, or mean that none is known", quoted(blank));
+    Error::new(message).with_help(format!(
+        "pass --missing '{blank}' if it means unknown, or --literal-labels if it is a label"
+    ))
+}
+
+/// Refuses two of these distinct labels that were probably meant to be one.
+pub(super) fn check_twins(labels: &[&str], notation: Notation) -> Result<()> {
+    // Single letters, as in handwriting or in some sets of tags, differ by their case.
+    let key = |label: &str| match composed(label) {
+        label if notation == Notation::Plain && label.chars().count() == 1 => label.into_owned(),
+        label => label.to_uppercase(),
+    };
+    let mut seen = HashMap::default();
+    let twins = labels.iter().find_map(|&label| Some([seen.insert(key(label), label)?, label]));
+    twins.map_or(Ok(()), |twins| Err(two_spellings(twins)))
+}
+
+/// Refuses `0` or the like beside `O`.
+pub(super) fn check_outside(labels: &[&str], notation: Notation) -> Result<()> {
+    let rival = labels.iter().find(|label| LIKE_OUTSIDE.contains(label));
+    match rival.filter(|_| notation.is_marked() && labels.contains(&"O")) {
+        Some(&"_") => Err(unclear_blank("_")),
+        Some(rival) => Err(two_spellings(["O", rival])),
+        None => Ok(()),
+    }
+}
+
+fn two_spellings(labels: [&str; 2]) -> Error {
+    let [one, other] = labels.map(quoted);
+    Error::new(format!("{one} and {other} look like one label, written in two ways"))
+        .with_help("write it in one way, or pass --literal-labels if they are two")
+}

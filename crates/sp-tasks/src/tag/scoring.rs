@@ -1,0 +1,108 @@
+//! The options of scoring, and the labels that it refuses as unclear.
+
+use sp_core::Progress;
+use sp_io::quoted;
+
+use super::format::Columns;
+use super::spans::Notation;
+use super::{Scheme, Scores, labels};
+use crate::{Error, Result};
+
+/// How predictions are scored.
+#[derive(Debug, Clone, PartialEq)]
+#[must_use]
+pub struct Scoring {
+    pub(super) scheme: Option<Scheme>,
+    pub(super) strict: bool,
+    pub(super) outside: Vec<String>,
+    pub(super) missing: Vec<String>,
+    pub(super) literal_labels: bool,
+    pub(super) checks: bool,
+}
+
+impl Default for Scoring {
+    fn default() -> Self {
+        let (outside, missing) = Default::default();
+        Self { scheme: None, strict: false, outside, missing, literal_labels: false, checks: true }
+    }
+}
+
+impl Scoring {
+    /// The defaults, which count spans as conlleval does.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Names how the labels mark spans, which is otherwise told from the labels.
+    pub fn scheme(self, scheme: Scheme) -> Self {
+        Self { scheme: Some(scheme), ..self }
+    }
+
+    /// Counts only the spans that are well-formed in the gold's scheme, as seqeval's strict mode does.
+    pub fn strict(self, strict: bool) -> Self {
+        Self { strict, ..self }
+    }
+
+    /// Reads this label as `O`. It may be called several times.
+    pub fn outside(mut self, label: impl Into<String>) -> Self {
+        self.outside.push(label.into());
+        self
+    }
+
+    /// Leaves out the tokens with this gold label, and the spans that touch them. It may be called
+    /// several times.
+    pub fn missing(mut self, label: impl Into<String>) -> Self {
+        self.missing.push(label.into());
+        self
+    }
+
+    /// Takes each label as it is written: `?`, `NA`, and those that differ only in case.
+    pub fn literal_labels(self, literal_labels: bool) -> Self {
+        Self { literal_labels, ..self }
+    }
+
+    /// With `false`, scores files that seem to be swapped or not to belong together.
+    pub fn checks(self, checks: bool) -> Self {
+        Self { checks, ..self }
+    }
+
+    /// `columns` are the gold's.
+    pub(super) fn check_labels(
+        &self,
+        scores: &Scores,
+        columns: Option<&Columns>,
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        let notation = scores.notation();
+        if !self.literal_labels {
+            check_unclear(scores, columns)?;
+        }
+        let needs_marks = self.scheme.is_some_and(|scheme| Scheme::RULED.contains(&scheme));
+        if (needs_marks && !notation.is_marked()) || (self.strict && notation == Notation::Plain) {
+            return Err(Error::new("the labels do not mark spans, as `B-PER` and `I-PER` do")
+                .with_help("write the labels' names, or leave out --strict and --scheme"));
+        }
+        if notation == Notation::Runs && self.scheme.is_none() {
+            progress.warn("each run of one label other than `O` is taken as a span; if the labels mark none, pass --scheme none");
+        }
+        Ok(())
+    }
+}
+
+fn check_unclear(scores: &Scores, columns: Option<&Columns>) -> Result<()> {
+    let ([gold, predicted], notation) = (&scores.labels, scores.notation());
+    // A model that predicts it was told that it is a label.
+    let is_blank = |blank: &&&str| gold.contains(**blank) && !predicted.contains(**blank);
+    if let Some(blank) = labels::blanks(columns).iter().find(is_blank) {
+        return Err(labels::unclear_blank(blank));
+    }
+    if columns.and_then(Columns::treebank_label) != Some("XPOS") {
+        labels::check_twins(&Vec::from_iter(scores.all_labels()), notation)?;
+    }
+    let Some(stray) = scores.stray() else { return Ok(()) };
+    Err(Error::new(format!("the label {} is not `O`, and has no mark such as `B-`", quoted(stray)))
+        .with_help(
+            "name it with --outside if it stands for no span, or pass --literal-labels to count \
+             each of its tokens as one",
+        ))
+}
