@@ -120,6 +120,7 @@ fn names_go_by_the_label() {
         "sky\r\nsea\r\nsand dune\r\n\r\n",
         "2 sand dune\n0 sky",
         "id;name\n0;sky\n2;sand dune",
+        "id,name,status\n0,sky,checked\n2,sand dune,checked",
         "# coast\nsky\nsea\nsand dune",
         "Name\nsky\nsea\nsand dune",
         "__ignore__\nsky\nsea\nsand dune",

@@ -38,6 +38,10 @@ impl Entry {
             .collect()
     }
 
+    fn cells(&self) -> Vec<&str> {
+        self.text.split(['\t', ',', ';']).map(|cell| cell.trim().trim_matches('"')).collect()
+    }
+
     /// The value and the name, if the line has this form.
     fn parse(&self, form: Form) -> Option<(Kind, u32, String)> {
         let fields = self.fields();
@@ -102,7 +106,8 @@ fn form(entries: &[Entry]) -> Option<Form> {
         .find(fits)
 }
 
-/// Lines above the first that has a value are titles and headers.
+/// Lines above the first that has a value are titles and headers. A header may name the column of
+/// the names.
 fn by_value(
     entries: &[Entry],
     form: Form,
@@ -110,7 +115,10 @@ fn by_value(
     input: &Input,
 ) -> Result<Vec<(u32, String)>> {
     let (mut named, mut seen) = (Vec::new(), HashSet::default());
-    for entry in entries.iter().skip_while(|entry| entry.parse(form).is_none()) {
+    let titles = entries.iter().take_while(|entry| entry.parse(form).is_none()).count();
+    let header = entries[..titles].last().map(Entry::cells).unwrap_or_default();
+    let column = header.iter().position(|cell| HEADERS.contains(&&*cell.to_lowercase()));
+    for entry in &entries[titles..] {
         let failed = |message: String| {
             Error::new(message)
                 .at(input.name(), entry.line)
@@ -119,6 +127,11 @@ fn by_value(
         let (kind, value, name) = entry.parse(form).ok_or_else(|| {
             failed(format!("{} is unlike the lines above it", quoted(&entry.text)))
         })?;
+        let cells = entry.cells();
+        let own = column.filter(|_| cells.len() == header.len()).map(|column| cells[column]);
+        let name = own
+            .filter(|&cell| name.contains(cell) && cell.contains(char::is_alphabetic))
+            .map_or(name.clone(), String::from);
         if !seen.insert(value) {
             return Err(failed(format!("{} has the value of an earlier class", quoted(&name))));
         }
