@@ -128,12 +128,12 @@ pub fn fit_graph(
     py: Python,
     graphs: Items,
     edges: &str,
-    keep_labels: bool,
+    literal_labels: bool,
     scale: bool,
     options: Options,
 ) -> Result<Model> {
     let builder =
-        Predictor::builder().edges(choose("edges", edges, &EDGES)?).keep_labels(keep_labels);
+        Predictor::builder().edges(choose("edges", edges, &EDGES)?).literal_labels(literal_labels);
     fit(py, builder, each(py, graphs, graph)?, scale, &options)
 }
 

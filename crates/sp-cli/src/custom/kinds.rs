@@ -85,7 +85,7 @@ pub struct GraphOptions {
     edges: EdgeKind,
     /// Take every label as a class, even `?` and those that differ only in letter case
     #[arg(long)]
-    keep_labels: bool,
+    literal_labels: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -114,7 +114,7 @@ impl Kind for GraphOptions {
     const CHOOSES_ORACLE: bool = true;
 
     fn apply<'a>(&self, builder: PredictorBuilder<'a, Graph>) -> PredictorBuilder<'a, Graph> {
-        builder.keep_labels(self.keep_labels).edges(match self.edges {
+        builder.literal_labels(self.literal_labels).edges(match self.edges {
             EdgeKind::Directed => Edges::Directed,
             EdgeKind::Symmetric => Edges::Symmetric,
             EdgeKind::Attractive => Edges::Attractive,

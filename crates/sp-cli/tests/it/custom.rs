@@ -224,8 +224,8 @@ fn likely_slips_are_refused_with_a_way_through_and_an_id_keeps_its_digits() {
     let sp = Sandbox::new();
     let line = r#"{"id": 123456789012345678901234567890, "nodes": [[1],[2],[3]], "edges": [[0,1]], "edge_features": [{"w": 1}], "labels": ["sky", "sea", "Sky"]}"#;
     sp.write("file", line).write("other", line.replace("\"w\"", "\"W\""));
-    sp.write("asked", line.replace("Sky", "?")).ok("graph train asked --model m --keep-labels");
-    sp.ok("graph train file --model m --keep-labels");
+    sp.write("asked", line.replace("Sky", "?")).ok("graph train asked --model m --literal-labels");
+    sp.ok("graph train file --model m --literal-labels");
     let answers = [
         ("from0", "0, 1, 2"),
         ("from1", "1, 2, 3"),
@@ -238,7 +238,7 @@ fn likely_slips_are_refused_with_a_way_through_and_an_id_keeps_its_digits() {
     let commands = [
         "graph train file --model new",
         "graph train asked --model new",
-        "graph train file --model new --keep-labels --dev other",
+        "graph train file --model new --literal-labels --dev other",
         "graph predict other --model m",
         "graph eval small file",
         "graph eval small from0",

@@ -21,7 +21,7 @@ class _Nodes(Parts):
     _task = "graph"
 
     edges: Literal["directed", "symmetric", "attractive"] = "directed"
-    keep_labels: bool = False
+    literal_labels: bool = False
 
     def _labelled(self, inputs: list[Any], y: Iterable[Data]) -> tuple[list[Any], set[Any]]:
         graphs: list[Any] = []
@@ -47,7 +47,7 @@ class _Nodes(Parts):
     def fit(self, X: Iterable[Data], y: Iterable[Data]) -> Self:
         """Train on inputs, each with a label for each of its nodes."""
         graphs, seen = self._labelled(self._problems(X, is_training=True), y)
-        model = _native.fit_graph(graphs, self.edges, self.keep_labels, self.scale, self._options())
+        model = _native.fit_graph(graphs, self.edges, self.literal_labels, self.scale, self._options())
         return self._keep(model, seen)
 
     @property

@@ -21,7 +21,7 @@ pub(super) struct Settings {
     pub missed_price: f64,
     pub nearest_gold: bool,
     pub edges: Edges,
-    pub keeps_labels: bool,
+    pub literal_labels: bool,
     pub allows_new_features: bool,
 }
 
@@ -40,7 +40,7 @@ impl<T: Task> Predictor<T> {
             missed_price: 1.0,
             nearest_gold: false,
             edges: Edges::default(),
-            keeps_labels: false,
+            literal_labels: false,
             allows_new_features: false,
         };
         PredictorBuilder { dev: None, settings }
@@ -79,8 +79,8 @@ impl PredictorBuilder<'_, Graph> {
 
     /// Whether every label is a class, even `?` and those that differ only in letter case. By
     /// default they are refused as slips.
-    pub fn keep_labels(mut self, keep: bool) -> Self {
-        self.settings.keeps_labels = keep;
+    pub fn literal_labels(mut self, literal: bool) -> Self {
+        self.settings.literal_labels = literal;
         self
     }
 }

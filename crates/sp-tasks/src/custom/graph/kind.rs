@@ -28,12 +28,12 @@ fn check_labels<'a>(labels: impl Iterator<Item = &'a String> + Clone) -> Result<
             "the label {} may mean that it is not known",
             quoted(blank)
         ))
-        .with_help("write null for an unknown label, or pass --keep-labels if it is a class"));
+        .with_help("write null for an unknown label, or pass --literal-labels if it is a class"));
     }
     // Where single letters are classes, their capitals are others.
     twins(labels.filter(|label| label.chars().count() > 1)).map_or(Ok(()), |[a, b]| {
         Err(Error::new(format!("the labels {} and {} look alike", quoted(a), quoted(b)))
-            .with_help("spell them alike, or pass --keep-labels if they are two classes"))
+            .with_help("spell them alike, or pass --literal-labels if they are two classes"))
     })
 }
 
@@ -117,7 +117,7 @@ impl Kind<Vec<String>> for Graph {
             return Err(Error::new(format!("the number of different labels is {count}"))
                 .with_help(format!("label the nodes with 2 to {MAX_LABELS} classes")));
         }
-        if !settings.keeps_labels {
+        if !settings.literal_labels {
             check_labels(labels.values())?;
         }
         let treatment = settings.treatment(settings.edges == Edges::Attractive);
