@@ -111,9 +111,15 @@ impl Learner {
         with_any!(self, learner => learner.options.seed())
     }
 
-    /// What to tell the user if this learner ran out of passes. The perceptron has no optimum to miss.
+    /// What to tell the user if this learner ran out of passes. The perceptron has no optimum to
+    /// miss, and the perturbed argmax's objective is too noisy to settle, so its usual cap is its end.
     pub fn shortfall(&self, summary: &Summary) -> Option<String> {
-        if summary.converged || matches!(self, Self::Perceptron(_)) {
+        let is_at_its_end = match self {
+            Self::Perceptron(_) => true,
+            Self::Perturbed(_) => self.max_passes().is_none(),
+            _ => false,
+        };
+        if summary.converged || is_at_its_end {
             return None;
         }
         let distance = summary.lower_bound.filter(|_| summary.exact).map(|bound| {

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from structpred import ChainModel, MatchModel
 
 DIAGONAL = np.eye(6)[:, :, None]

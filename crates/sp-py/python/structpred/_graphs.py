@@ -47,7 +47,9 @@ class _Nodes(Parts):
     def fit(self, X: Iterable[Data], y: Iterable[Data]) -> Self:
         """Train on inputs, each with a label for each of its nodes."""
         graphs, seen = self._labelled(self._problems(X, is_training=True), y)
-        model = _native.fit_graph(graphs, self.edges, self.literal_labels, self.scale, self._options())
+        model = _native.fit_graph(
+            graphs, self.edges, self.literal_labels, self.scale, self._options()
+        )
         return self._keep(model, seen)
 
     @property
@@ -60,7 +62,7 @@ class _Nodes(Parts):
         return graphs if fixed is None else self._labelled(graphs, fixed)[0]
 
     def predict(self, X: Iterable[Data], fixed: Iterable[Data] | None = None) -> list[Array]:
-        """The best labels of each input. `fixed` has labels to keep, and None for those to choose."""
+        """The best labels of each input. `fixed` has labels to keep, and None for the others."""
         graphs, kind = self._asked(X, fixed), self.classes_.dtype
         answers = _native.predict_custom(self._model, graphs, self._asking(fixed=fixed is not None))
         return [
