@@ -21,6 +21,11 @@ const LEAST_EXAMPLES: usize = 16;
 /// argmin's own L-BFGS copies its vectors some hundred times an iteration, which shows above this.
 const MAX_STOCK_WEIGHTS: usize = 1 << 12;
 
+/// One of importance 2 counts as its two copies would, so that both take the same path.
+fn has_enough_examples(oracles: &Oracles) -> bool {
+    oracles.all_examples >= LEAST_EXAMPLES || oracles.total_importance >= LEAST_EXAMPLES as f64
+}
+
 pub(super) struct Lbfgs {
     lambda: f64,
     tolerance: Tolerance,
@@ -47,10 +52,10 @@ impl Lbfgs {
             stock: (plain && oracles.dim <= MAX_STOCK_WEIGHTS).then(Stock::default),
             in_place: OrthantWise::new(oracles.dim, l1, oracles.nonnegative.clone()),
             values: Vec::new(),
-            least_iterations: if oracles.all_examples < LEAST_EXAMPLES {
-                0
-            } else {
+            least_iterations: if has_enough_examples(oracles) {
                 PRECONDITION_AFTER + WINDOW
+            } else {
+                0
             },
         }
     }
@@ -86,9 +91,7 @@ impl Solver for Lbfgs {
                 Some(point).filter(|point| point.value.is_finite()).ok_or(Error::Diverged)?
             }
         };
-        if self.values.len() == PRECONDITION_AFTER
-            && objective.oracles.all_examples >= LEAST_EXAMPLES
-        {
+        if self.values.len() == PRECONDITION_AFTER && has_enough_examples(objective.oracles) {
             self.in_place.diagonal = objective.inverse_diagonal(&point.weights)?;
             self.stock.iter_mut().for_each(|stock| *stock = Stock::default());
         }

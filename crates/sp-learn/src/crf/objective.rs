@@ -51,11 +51,14 @@ impl Objective<'_, '_> {
         examples.sort_unstable();
         let mut squares = vec![0.0; weights.len()];
         for batch in examples.chunks(self.oracles.offline_batch()) {
-            for answer in self.oracles.ask(Weights::new(weights), batch)? {
+            // A direction includes its importance, which the mean of squares must hold only once.
+            let importances = Vec::from_iter(batch.iter().map(|&at| self.oracles.importances[at]));
+            let answers = self.oracles.ask(Weights::new(weights), batch)?;
+            for (answer, importance) in answers.iter().zip(importances) {
                 answer
                     .direction
                     .iter()
-                    .for_each(|(feature, value)| squares[feature] += value * value);
+                    .for_each(|(feature, value)| squares[feature] += value * value / importance);
             }
         }
         workers.sum(&mut squares)?;

@@ -52,7 +52,7 @@ pub(crate) struct Oracles<'a> {
     pub calls: u64,
     pub seed: u64,
     /// Of all workers' examples together, as the model gives it.
-    total_importance: f64,
+    pub total_importance: f64,
     piecewise_linear: bool,
     /// Into how many runs of examples a pass is cut.
     shares: usize,
