@@ -20,7 +20,7 @@ def flags_of(X):
     return np.c_[X.age > 40, X.age < -99, X.income > 1000].astype(int)
 
 
-@parametrize_with_checks([MultiLabelClassifier(alpha=0.01)])
+@parametrize_with_checks([MultiLabelClassifier(), MultiLabelClassifier(alpha=0.01)])
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
 

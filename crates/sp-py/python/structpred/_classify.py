@@ -1,5 +1,6 @@
 """One label for each row, or a set of them."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -7,6 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import ClassifierMixin
+from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
@@ -65,7 +67,7 @@ class _Rows(Stored, ClassifierMixin, Learning):  # type: ignore[misc]
     def _train(
         self, X: Data, labels: list[list[str]], sample_weight: Data | None, **settings: Any
     ) -> _native.Model:
-        vars(self).pop("_least_width", None)
+        self.__dict__.pop("_least_width", None)
         weights = None
         if sample_weight is not None:
             weights = _arrays.floats(sample_weight, "sample_weight", 1).tolist()
@@ -189,7 +191,8 @@ class MultiLabelClassifier(_Rows):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         tags.classifier_tags.multi_label = True
-        tags.target_tags.multi_output = True
+        # Not `multi_output`, whose check takes predictions to be the rounded probabilities. The
+        # best set may differ from them.
         return tags
 
     def fit(self, X: Data, y: Data, sample_weight: Data | None = None) -> Self:
@@ -209,6 +212,9 @@ class MultiLabelClassifier(_Rows):
             if _count(numbers, sample_weight) == 1:
                 raise ValueError("y has one class: give it two, or a column for each label")
             y = numbers[:, None]
+        elif y.shape[1] == 1:
+            text = "A column-vector y was passed when a 1d array was expected, or several columns"
+            warnings.warn(f"{text}: it is taken as one label", DataConversionWarning, stacklevel=2)
         flags = _arrays.whole(y, "y", 2, most=1)
         labels = [[str(column) for column in np.flatnonzero(row)] for row in flags]
         model = self._train(X, labels, sample_weight, pairs=self.pairs)
@@ -262,7 +268,7 @@ class MultiLabelClassifier(_Rows):
         if _has_probabilities(self):
             chances = self._chances(X)
             odds = np.log(np.maximum(chances, _NEVER)) - np.log(np.maximum(1 - chances, _NEVER))
-            leads = np.where(self._flags(X), np.maximum(odds, _NEVER), np.minimum(odds, 0))
+            leads: Floats = np.where(self._flags(X), np.maximum(odds, _NEVER), np.minimum(odds, 0))
         else:
             found = np.array(_native.margins_classify(*self._checked(X)))
             leads = self._arranged(found.T, np.log(_NEVER)).T

@@ -10,6 +10,9 @@ use super::gold::{Sets, keys};
 use super::targets::{flag, is_conventional, listed};
 use crate::classify::labels::key;
 
+/// A column is in doubt if another agrees with the predictions so many times better.
+const RIVAL_FACTOR: f64 = 3.0;
+
 fn pieces(cell: &str, separator: Option<char>) -> Vec<Cow<'_, str>> {
     match separator {
         Some(separator) => listed(cell, separator).map(key).collect(),
@@ -39,14 +42,20 @@ pub(super) fn fitting_columns(
         };
         records.iter().zip(predicted).filter(is_hit).count()
     };
+    let mut frequencies = HashMap::<_, f64>::default();
+    for label in predicted.iter().flatten() {
+        *frequencies.entry(key(label)).or_default() += 1.0 / predicted.len() as f64;
+    }
+    let hits_beyond_chance = |place: usize| {
+        let pieces = cells(place).flat_map(|cell| pieces(cell, separator));
+        hits(place) as f64 - pieces.filter_map(|piece| frequencies.get(&piece)).sum::<f64>()
+    };
     // A feature may have the very values of the classes, and may even agree better with the
-    // predictions. But they are not about a column whose commonest value would agree better still.
+    // predictions than the labels do, though seldom so much better.
     let is_about = |place: usize| {
-        let mut counts = HashMap::<_, usize>::default();
-        cells(place).for_each(|cell| *counts.entry(cell).or_default() += 1);
-        let own = hits(place);
-        counts.values().all(|&count| own > count)
-            || places.clone().all(|other| likeness[other] == 0.0 || hits(other) <= own)
+        let own = RIVAL_FACTOR * hits_beyond_chance(place).max(0.0);
+        let mut rivals = places.clone().filter(|&other| other != place && likeness[other] > 0.0);
+        rivals.all(|other| hits_beyond_chance(other) <= own)
     };
     let is_flag = |&place: &usize| cells(place).all(|cell| flag(cell).is_some());
     let is_predicted = |&place: &usize| labels.contains(&key(&names[place]));
