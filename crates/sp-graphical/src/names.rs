@@ -5,7 +5,6 @@ use std::cmp::Ordering;
 
 use foldhash::{HashMap, HashSet};
 use sp_io::quoted;
-use unicode_normalization::UnicodeNormalization;
 
 /// How many names an error lists.
 const LISTED: usize = 40;
@@ -47,11 +46,12 @@ pub(crate) fn position<'a>(
     exact.map(|place| place as u32).or_else(|| Names::new(names).find(name))
 }
 
-/// What is left of a name without letter case, Unicode form, spacing and a number's spelling.
+/// What is left of a name without letter case, Unicode form, spacing, a closing point and a
+/// number's spelling.
 fn folded(name: &str) -> String {
     match plain_number(name) {
         Some(number) => number.to_string(),
-        None => Vec::from_iter(name.split_whitespace()).join(" ").to_lowercase().nfc().collect(),
+        None => sp_io::table::likeness(name),
     }
 }
 

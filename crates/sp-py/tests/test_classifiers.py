@@ -103,9 +103,19 @@ def test_a_frames_row_numbers_are_left_out(people):
     assert Classifier(alpha=0.01, numeric=["Unnamed: 0"]).fit(numbered, y).coef_[0, 2] > 0
 
 
+def test_consecutive_numbers_are_kept_or_asked_about(people):
+    X = people[0][["income"]].assign(year=range(1940, 2020))
+    y = X.year > 1980
+    assert Classifier(alpha=0.001).fit(X, y).score(X, y) > 0.95
+    X = X.rename(columns={"year": "dose"})
+    with pytest.raises(ValueError, match="numeric='dose'"):
+        Classifier().fit(X, y)
+    assert Classifier(alpha=0.001, numeric="dose").fit(X, y).score(X, y) > 0.95
+
+
 def test_totals_twins_and_unknown_labels_are_refused(people):
     X, y = people
-    with pytest.raises(ValueError, match="last row holds the totals"):
+    with pytest.raises(ValueError, match="row 81: this row holds the totals"):
         Classifier().fit(np.vstack([X, X.sum()]), [*y, "Total"])
     twins = np.where((y == "yes") & (X.age > 50), "Yes", y)
     with pytest.raises(ValueError, match="case="):

@@ -132,3 +132,9 @@ def test_a_fit_that_stops_early_says_so(kind, flags):
     holed = flags.astype(float).mask(np.arange(200).reshape(100, 2) % 3 == 0)
     with pytest.warns(ConvergenceWarning):
         kind([("a", "b")], max_iter=1).fit(holed)
+
+
+def test_merged_spellings_are_scored_as_their_state():
+    rows = pd.DataFrame({"a": ["yes", "Yes", "no", "yes."], "b": list("xxyx")})
+    net = BayesNet(case="merge").fit(rows)
+    assert net.score(rows) == net.score(rows.assign(a=["yes", "yes", "no", "yes"]))

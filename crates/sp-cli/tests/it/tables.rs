@@ -68,6 +68,14 @@ fn amounts_are_numbers() {
     assert_like_clean(&sp, &table("age,income,bought", dollars), "");
     let euros = |age, income, bought: &str| format!("{age};{},00 €;{bought}", grouped(income, '.'));
     assert_like_clean(&sp, &table("age;income;bought", euros), "");
+    let whole = |age, income, bought: &str| format!("{age}\t{} €\t{bought}", grouped(income, '.'));
+    assert!(
+        sp.write("rows", table("age\tincome\tbought", whole)).error(TRAIN).contains("--decimal")
+    );
+    sp.write("rows", "x,bought\n\"₹1,20,000\",yes\n\"₹80,000\",no\n").ok(TRAIN);
+    let (rupees, plain) = ("x\n\"₹1,05,000\"\n", "x\n105000\n");
+    let predict = |rows| sp.write("new", rows).ok("classify predict new --model m --probabilities");
+    assert_eq!(predict(rupees), predict(plain));
 }
 
 #[test]
@@ -87,11 +95,40 @@ fn a_point_among_semicolons_is_refused_until_it_is_named() {
 fn the_numbers_of_rows_are_no_features() {
     let sp = Sandbox::new();
     for (name, step) in [("Unnamed: 0", 10), ("n", 30), ("index", 10)] {
-        let row = |age, income, bought: &str| format!("{},{age},{income},{bought}", income / step);
+        let row = |age, income, bought: &str| {
+            format!("{},{age},{income},{bought}", (income - 400) / step)
+        };
         assert_like_clean(&sp, &table(&format!("{name},age,income,bought"), row), "");
     }
     sp.write("rows", sp.read("gold").unwrap()).ok(&format!("{TRAIN} --numeric index"));
     assert!(sp.ok("inspect m").contains("3 numeric"));
+}
+
+#[test]
+fn consecutive_numbers_are_kept_or_asked_about() {
+    let sp = Sandbox::new();
+    let under = |name: &str| {
+        let row = |age, income, bought: &str| format!("{age},{},{bought}", 1950 + income / 30);
+        table(&format!("age,{name},bought"), row)
+    };
+    assert_snapshot!(sp.write("rows", under("dose")).error(TRAIN), @"
+    error: rows: `dose` holds each number from 1963 on just once
+    help: if it numbers the rows, pass --ignore 'dose'; if it measures something, pass --numeric 'dose'
+    ");
+    let (year, dose) = (under("Year"), under("dose"));
+    assert_eq!(answers(&sp, &year, "", &year), answers(&sp, &dose, "--numeric dose", &dose));
+}
+
+#[test]
+fn the_next_month_is_no_other_coding() {
+    let sp = Sandbox::new();
+    let rows = |months: [&str; 3]| {
+        table("month,income,bought", |age, income, bought| {
+            format!("{},{income},{bought}", months[age % 3])
+        })
+    };
+    let lines = answers(&sp, &rows(["Jan", "Feb", "Mar"]), "", &rows(["Apr"; 3]));
+    assert_eq!(lines.lines().count(), 41);
 }
 
 #[test]

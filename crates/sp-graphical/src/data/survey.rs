@@ -1,9 +1,11 @@
 //! Decides which of a table's columns are variables and which of their texts are states, and refuses
 //! what has two readings. Files and data frames go through the same steps.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
 use sp_core::Progress;
-use sp_io::table::{Case, Grid, Value, is_unnamed, unify};
+use sp_io::table::{Case, Grid, Value, is_unnamed, names_a_time, unify};
 use sp_io::{Error, Result, counted, quoted};
 use sp_oracles::factor_graph::UNKNOWN;
 
@@ -16,6 +18,11 @@ const FEW_FRACTIONS: usize = 4;
 /// Up to this many numbers are states too, if each has so many rows on average.
 const MANY_STATES: usize = 30;
 const ROWS_PER_STATE: usize = 20;
+/// The same for hours, days, weeks and years.
+const MANY_TIMES: usize = 53;
+const ROWS_PER_TIME: usize = 5;
+/// Some programs write a missing value so, but more often it is an answer.
+const BLANK_LOOKING: [&str; 5] = ["-", "--", ".", "na", "NaT"];
 /// In fewer rows, a state may well occur only once.
 const TELLING_ROWS: usize = 20;
 
@@ -88,7 +95,13 @@ impl<'a> Survey<'a> {
         };
         let grid = Grid::new(self.rows(), width, value);
         if self.columns.iter().any(|(_, standing)| *standing == Standing::Found) {
-            grid.check().map_err(|(row, error)| (Some(row), error))?;
+            let is_familiar = |row: usize| {
+                (0..width).filter(|&column| value(row, column) == Value::Text).any(|column| {
+                    let own = self.cells[row * width + column];
+                    self.column(column).filter(|&cell| cell == own).nth(1).is_some()
+                })
+            };
+            grid.check(is_familiar).map_err(|(row, error)| (Some(row), error))?;
         }
         if self.ends_in_footer() {
             let error = Error::new("the states of this last row occur in no other");
@@ -97,11 +110,12 @@ impl<'a> Survey<'a> {
         }
 
         let (mut verdicts, mut counters, mut numeric) = (Vec::new(), Vec::new(), Vec::new());
-        let mut crowded = Vec::new();
+        let (mut crowded, mut blanks) = (Vec::new(), BTreeSet::new());
         for (column, (Variable { name, states }, standing)) in self.columns.iter().enumerate() {
             let is_found = *standing == Standing::Found;
             if is_found
-                && (is_unnamed(name) || (states.len() == self.rows() && grid.counts_rows(column)))
+                && (is_unnamed(name)
+                    || (states.len() == self.rows() && grid.counts_from(column).is_some()))
             {
                 counters.push(name);
                 verdicts.push(None);
@@ -109,8 +123,18 @@ impl<'a> Survey<'a> {
             }
             let places = self.merge(column, note).map_err(|error| (None, error))?;
             let own = (0..places.len()).filter(|&state| is_found && places[state] == state);
-            let own = Vec::from_iter(own.map(|state| values[column][state]));
-            match Crowding::of(&own, self.column(column).filter(|&cell| cell != UNKNOWN).count()) {
+            let are_codes = states.iter().any(|state| is_padded(state));
+            let own = Vec::from_iter(
+                own.map(|state| if are_codes { Value::Text } else { values[column][state] }),
+            );
+            blanks.extend(
+                states.iter().filter(|state| is_found && BLANK_LOOKING.contains(&state.as_str())),
+            );
+            match Crowding::of(
+                name,
+                &own,
+                self.column(column).filter(|&cell| cell != UNKNOWN).count(),
+            ) {
                 Crowding::None => {}
                 Crowding::Bearable => numeric.push(name),
                 Crowding::Measurements => crowded.push((name, own.len(), "measurements")),
@@ -132,6 +156,12 @@ impl<'a> Survey<'a> {
         }
         if !numeric.is_empty() {
             note(format!("each number is a state of its own, in no order, in {}", listed(numeric)));
+        }
+        for blank in blanks {
+            note(format!(
+                "{} is a state; --missing '{blank}' makes it a missing value",
+                quoted(blank)
+            ));
         }
         let is_empty = |(own, standing): &&(Variable, Standing)| {
             own.states.is_empty() && *standing != Standing::Declared && !is_unnamed(&own.name)
@@ -164,7 +194,8 @@ impl<'a> Survey<'a> {
         });
         let (mut numbers, mut merged) = (HashMap::default(), None);
         order.retain(|&state| {
-            let Some(number) = plain_number(&states[state]) else { return true };
+            let number = plain_number(&states[state]).filter(|_| !is_padded(&states[state]));
+            let Some(number) = number else { return true };
             places[state] = *numbers.entry(number.to_bits()).or_insert(state);
             merged = merged.or((places[state] != state).then_some(state));
             places[state] == state
@@ -199,7 +230,12 @@ impl<'a> Survey<'a> {
         };
         let filled = Vec::from_iter((0..last.len()).filter(|&column| last[column] != UNKNOWN));
         let odd = filled.iter().copied().filter(is_odd).count();
-        2 * odd > filled.len() && (odd > 1 || filled == [0])
+        let is_number = |column: usize| {
+            plain_number(&self.columns[column].0.states[last[column] as usize]).is_some()
+        };
+        // A full row of texts is a rare case, as a new town with its country.
+        let is_plain_row = filled.len() == last.len() && !filled.iter().copied().any(is_number);
+        2 * odd > filled.len() && (odd > 1 || filled == [0]) && !is_plain_row
     }
 
     fn refuse_crowd<'n>(
@@ -225,6 +261,11 @@ impl<'a> Survey<'a> {
     }
 }
 
+/// Whether digits have a zero in front, as the code `007` has and no measurement.
+fn is_padded(state: &str) -> bool {
+    state.len() > 1 && state.starts_with('0') && state.bytes().all(|byte| byte.is_ascii_digit())
+}
+
 /// Whether a column has too many values for a net to learn of each, and for new rows to repeat them.
 enum Crowding {
     None,
@@ -234,7 +275,7 @@ enum Crowding {
 }
 
 impl Crowding {
-    fn of(states: &[Value], known_cells: usize) -> Self {
+    fn of(name: &str, states: &[Value], known_cells: usize) -> Self {
         let numbers = states.iter().filter(|state| matches!(state, Value::Number(_))).count();
         let is_fraction = |state: &Value| matches!(state, Value::Number(n) if n.fract() != 0.0);
         let rarely_repeat = 2 * states.len() > known_cells;
@@ -245,13 +286,16 @@ impl Crowding {
                 Self::None
             };
         }
+        let (most, rows_each) = if names_a_time(name) && !states.iter().any(is_fraction) {
+            (MANY_TIMES, ROWS_PER_TIME)
+        } else {
+            (MANY_STATES, ROWS_PER_STATE)
+        };
         match numbers {
             0..=FEW_FRACTIONS => Self::None,
             _ if rarely_repeat && states.iter().any(is_fraction) => Self::Measurements,
             _ if numbers <= FEW_STATES => Self::None,
-            _ if numbers <= MANY_STATES && known_cells >= ROWS_PER_STATE * numbers => {
-                Self::Bearable
-            }
+            _ if numbers <= most && known_cells >= rows_each * numbers => Self::Bearable,
             _ => Self::Measurements,
         }
     }

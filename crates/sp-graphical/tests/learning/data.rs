@@ -148,6 +148,23 @@ fn a_row_of_totals_or_a_footnote_is_refused() {
         assert!(ending_in(footer).starts_with("error: t.csv:22: "), "{footer}");
     }
     assert_eq!(ending_in("snow,1,0") + &ending_in("rain,,"), "");
+    let towns = format!("town,land\n{}Oslo,Norway\n", "Rome,Italy\nBern,Swiss\n".repeat(10));
+    for sound in [&towns, "a,b,c\n1,2,x\n2,3,x\n3,4,y\n6,9,y\n", "n,b\n3+,x\n0,x\n1,y\n2,y\n"] {
+        assert_eq!(said(source(sound), None), "");
+    }
+}
+
+#[test]
+fn padded_codes_and_times_are_states() {
+    let states =
+        |text: &str| Data::read(source(text), &Silent).unwrap().variables()[0].states.len();
+    assert_eq!(states("code\n007\n07\n7\n7.0\n"), 3);
+    let codes = String::from_iter((0..200).map(|row| format!("{:03}\n", row % 40)));
+    assert_eq!(states(&format!("code\n{codes}")), 40);
+    let days = String::from_iter((0..365).map(|row| format!("{}\n", row % 31 + 1)));
+    assert_eq!(states(&format!("day_of_month\n{days}")), 31);
+    assert!(said(source(&format!("days\n{days}")), None).contains("measurements"));
+    assert!(said(source("a\n1\n.\n2\n"), None).contains("--missing '.'"));
 }
 
 #[test]
@@ -186,6 +203,9 @@ fn spellings_of_one_state_are_merged_in_any_order() {
         assert_eq!(data.variables(), table("a,b\n1,yes\n2,no\n").variables());
         assert_eq!(cells(&data), [0, 1, 0, 1, 1, 0]);
     }
+    let dotted = || source("a\nyes\nYes.\nno\n").table(merging());
+    let fitted = Data::read(dotted(), &Silent).unwrap();
+    assert_eq!(cells(&Data::read_for(dotted(), fitted.variables(), &Silent).unwrap()), [1, 1, 0]);
     let versions = source("a\n1.1\n1.10\n").declare(Variable::new("a", ["1.1", "1.10"]));
     assert_eq!(cells(&Data::read(versions, &Silent).unwrap()), [0, 1]);
 }

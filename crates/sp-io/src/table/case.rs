@@ -29,6 +29,14 @@ impl FromStr for Case {
     }
 }
 
+/// What the texts that [`Case::Merge`] makes one have in common.
+pub fn likeness(name: &str) -> String {
+    let letters = String::from_iter(name.nfkc().flat_map(char::to_lowercase));
+    let words = Vec::from_iter(letters.trim_end_matches('.').split_whitespace()).join(" ");
+    // Punctuation alone is like no other text.
+    if words.is_empty() { letters } else { words }
+}
+
 /// For each of these different names, the place of the one that stands for it: its own, or under
 /// [`Case::Merge`] that of the first one like it. Without a `case`, two that are alike are refused.
 /// `whose` says what they would be, as in "labels".
@@ -38,11 +46,7 @@ pub fn unify(names: &[impl AsRef<str>], case: Option<Case>, whose: &str) -> Resu
     }
     let mut firsts = HashMap::new();
     let find = |(place, name): (usize, &str)| {
-        let letters = String::from_iter(name.nfkc().flat_map(char::to_lowercase));
-        let words = Vec::from_iter(letters.trim_end_matches('.').split_whitespace()).join(" ");
-        // Punctuation alone is like no other text.
-        let words = if words.is_empty() { letters } else { words };
-        let first = *firsts.entry(words).or_insert(place);
+        let first = *firsts.entry(likeness(name)).or_insert(place);
         if first == place || case.is_some() {
             return Ok(first);
         }

@@ -10,6 +10,10 @@ const MIN_COUNTED_ROWS: usize = 20;
 /// Fewer numbers add up to another by chance, unless they do so in several columns.
 const MIN_TERMS: usize = 3;
 const MIN_TERMS_OF_A_LONE_SUM: usize = 5;
+const MIN_TERMS_OF_A_FAMILIAR_ROW: usize = 10;
+/// How far a sum, or in deviations a mean, may be off by the rounding of cells.
+const SUM_TOLERANCE: f64 = 2e-3;
+const MEAN_TOLERANCE: f64 = 0.1;
 
 /// What a cell holds.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -57,28 +61,54 @@ impl<F: Fn(usize, usize) -> Value> Grid<F> {
         Self { rows, columns, value }
     }
 
-    /// Whether a column holds consecutive whole numbers, each once, in any order.
-    pub fn counts_rows(&self, column: usize) -> bool {
-        self.span_of_ids(column) == Some(self.rows as f64)
+    /// The first of a column's whole numbers, if they are consecutive and each occurs once, in any
+    /// order.
+    pub fn counts_from(&self, column: usize) -> Option<f64> {
+        let (first, last) = self.range_of_ids(column)?;
+        (last - first + 1.0 == self.rows as f64).then_some(first)
     }
 
     /// Whether a column holds another whole number in each row.
     pub fn tells_rows_apart(&self, column: usize) -> bool {
-        self.span_of_ids(column).is_some()
+        self.range_of_ids(column).is_some()
     }
 
-    fn span_of_ids(&self, column: usize) -> Option<f64> {
+    fn range_of_ids(&self, column: usize) -> Option<(f64, f64)> {
         let whole = |row| (self.value)(row, column).number().filter(|number| number.fract() == 0.0);
         let mut ids: Vec<f64> = (0..self.rows).map(whole).collect::<Option<_>>()?;
         ids.sort_unstable_by(f64::total_cmp);
         (ids.len() >= MIN_COUNTED_ROWS && ids.windows(2).all(|pair| pair[0] < pair[1]))
-            .then(|| ids[ids.len() - 1] - ids[0] + 1.0)
+            .then(|| (ids[0], ids[ids.len() - 1]))
+    }
+
+    /// Whether most of a row's numbers are means or sums of the first `body` rows, or stand under
+    /// text. That happens by chance too, so it only confirms a suspicion.
+    pub fn summarises(&self, row: usize, body: usize) -> bool {
+        let fits = |(column, value): (usize, Value)| {
+            let number = value.number()?;
+            let terms =
+                Vec::from_iter((0..body).filter_map(|at| (self.value)(at, column).number()));
+            let (sum, count) = (terms.iter().sum::<f64>(), terms.len() as f64);
+            let squares: f64 = terms.iter().map(|term| (term - sum / count).powi(2)).sum();
+            let is_largest = terms.iter().all(|term| term.abs() < number.abs());
+            // A constant column says nothing.
+            (terms.is_empty() || squares > 0.0).then(|| {
+                terms.is_empty()
+                    || (is_largest && (number - sum).abs() <= SUM_TOLERANCE * sum.abs())
+                    || (number - sum / count).abs() <= MEAN_TOLERANCE * (squares / count).sqrt()
+            })
+        };
+        let votes = Vec::from_iter(
+            self.row(row).enumerate().filter(|(_, value)| *value != 0.0.into()).filter_map(fits),
+        );
+        2 * votes.iter().filter(|&&vote| vote).count() > votes.len()
     }
 
     /// Refuses a second header, and totals in the first or the last row that has numbers. The error
-    /// comes with that row, and has no place yet.
-    pub fn check(&self) -> Result<(), (usize, Error)> {
-        if self.opens_with_names() {
+    /// comes with that row, and has no place yet. A row `is_familiar` if it shares a label or a text
+    /// with another, as neither of those would.
+    pub fn check(&self, is_familiar: impl Fn(usize) -> bool) -> Result<(), (usize, Error)> {
+        if self.opens_with_names() && !is_familiar(0) {
             let error = Error::new("this row has text where all the others have numbers");
             let help = "if it is a second header or holds units, remove it; if it is data, \
                         correct it, name a missing value with --missing, or move it further down";
@@ -86,7 +116,9 @@ impl<F: Fn(usize, usize) -> Value> Grid<F> {
         }
         let has_number = |&row: &usize| self.row(row).any(|value| value.number().is_some());
         let ends = [(0..self.rows).rfind(has_number), (0..self.rows).find(has_number)];
-        let Some(row) = ends.into_iter().flatten().find(|&row| self.holds_totals(row)) else {
+        let Some(row) =
+            ends.into_iter().flatten().find(|&row| self.holds_totals(row, is_familiar(row)))
+        else {
             return Ok(());
         };
         let help = "remove it; if it is data, move it in among the other rows";
@@ -114,7 +146,7 @@ impl<F: Fn(usize, usize) -> Value> Grid<F> {
     }
 
     /// Half of its numbers must be sums, since others may be means or ratios.
-    fn holds_totals(&self, row: usize) -> bool {
+    fn holds_totals(&self, row: usize, is_familiar: bool) -> bool {
         let is_candidate = |&(_, total): &(usize, f64)| total != 0.0;
         let numbers =
             self.row(row).enumerate().filter_map(|(at, value)| Some((at, value.number()?)));
@@ -127,7 +159,7 @@ impl<F: Fn(usize, usize) -> Value> Grid<F> {
                 terms += usize::from(term != 0.0);
             }
             // Cells are saved as they are shown, so a sum of many may be off by their rounding.
-            let tolerance = if total.abs() > 2.0 * largest { 2e-3 } else { 1e-6 };
+            let tolerance = if total.abs() > 2.0 * largest { SUM_TOLERANCE } else { 1e-6 };
             if (total - sum).abs() <= tolerance * total.abs() {
                 sums += 1;
                 most_terms = most_terms.max(if total.abs() > largest { terms } else { 0 });
@@ -138,6 +170,11 @@ impl<F: Fn(usize, usize) -> Value> Grid<F> {
                 }
             }
         }
-        most_terms >= if sums > 1 { MIN_TERMS } else { MIN_TERMS_OF_A_LONE_SUM }
+        most_terms
+            >= match sums {
+                _ if is_familiar => MIN_TERMS_OF_A_FAMILIAR_ROW,
+                0 | 1 => MIN_TERMS_OF_A_LONE_SUM,
+                _ => MIN_TERMS,
+            }
     }
 }

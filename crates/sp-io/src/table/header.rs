@@ -21,6 +21,17 @@ pub fn is_unnamed(name: &str) -> bool {
     number.is_some_and(|number| number.split('.').all(|part| part.parse::<u32>().is_ok()))
 }
 
+/// Whether one of the words of a name or label is among `words`, in any letter case.
+pub fn has_word(name: &str, words: &[&str]) -> bool {
+    name.to_lowercase().split(|c: char| !c.is_alphabetic()).any(|word| words.contains(&word))
+}
+
+/// Whether a column is named for a part of the calendar or the clock, whose numbers are consecutive
+/// by nature.
+pub fn names_a_time(name: &str) -> bool {
+    has_word(name, &["year", "quarter", "month", "week", "day", "hour"])
+}
+
 /// The columns' names, and a role for each cell. The error has no place yet.
 pub(super) fn read(cells: &Cells) -> Result<(Vec<String>, Vec<Role>)> {
     let (mut columns, mut roles, mut seen) = (Vec::new(), Vec::new(), HashSet::new());

@@ -26,9 +26,9 @@ mod record;
 mod split;
 mod writer;
 
-pub use case::{Case, unify};
+pub use case::{Case, likeness, unify};
 pub use grid::{Grid, Value};
-pub use header::is_unnamed;
+pub use header::{has_word, is_unnamed, names_a_time};
 pub use holes::{check_doubtful, is_doubtful, is_hole};
 pub use numbers::{DecimalMark, Numbers};
 pub use options::TableOptions;

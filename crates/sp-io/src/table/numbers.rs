@@ -1,5 +1,6 @@
 //! Numbers with a decimal point or a decimal comma, and amounts of money.
 
+use super::Value;
 use crate::{Error, Result, quoted};
 
 const CURRENCY_SIGNS: [char; 12] = ['$', '€', '£', '¥', '￥', '₹', '₩', '₽', '₺', '₪', '₫', '¢'];
@@ -83,6 +84,11 @@ impl Numbers {
         }
     }
 
+    /// What a cell holds, read roughly where [`parse`](Self::parse) would refuse it.
+    pub fn value(&self, cell: &str) -> Value {
+        self.parse(cell).ok().flatten().map_or_else(|| Value::of(cell), Value::from)
+    }
+
     /// A cell's value, which may be NaN or infinite; `None` if it is no number. The error, for a
     /// cell that has two values, has no place yet.
     pub fn parse(&self, cell: &str) -> Result<Option<f64>> {
@@ -90,7 +96,8 @@ impl Numbers {
             return Ok(read(cell, mark));
         }
         let (has_comma, seen_comma) = (cell.contains(','), self.seen_comma || self.has_commas());
-        let is_doubtful = has_comma || seen_comma || (self.doubts_points && !self.seen_point);
+        let doubts_point = !self.seen_point && (self.doubts_points || cell.ends_with('€'));
+        let is_doubtful = has_comma || seen_comma || doubts_point;
         match (read(cell, DecimalMark::Point), is_doubtful) {
             (Some(point), true) => match (read(cell, DecimalMark::Comma), self.seen_point) {
                 (Some(comma), _) if comma == point || comma.is_nan() => Ok(Some(point)),
@@ -179,7 +186,12 @@ fn read_plain(cell: &str, mark: DecimalMark) -> Option<f64> {
         let mut groups = digits.split(grouping);
         let first = groups.next()?;
         let opens = (1..=3).contains(&first.len()) && is_digits(first) && !first.starts_with('0');
-        if !opens || !groups.all(|group| group.len() == 3 && is_digits(group)) {
+        let ends = groups.next_back().is_some_and(|last| last.len() == 3 && is_digits(last));
+        let all_have = |size| groups.clone().all(|group| group.len() == size && is_digits(group));
+        // India groups by hundreds above the first thousand: 12,34,567.
+        let is_indian =
+            || first.len() < 3 && !digits.contains(&grouping[1..]) && mark == '.' && all_have(2);
+        if !opens || !ends || !(all_have(3) || is_indian()) {
             return None;
         }
     }

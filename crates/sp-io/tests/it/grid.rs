@@ -4,7 +4,7 @@ use sp_io::table::{Grid, Value};
 fn refused(text: &str) -> Option<usize> {
     let rows = Vec::from_iter(text.split(' ').map(|row| Vec::from_iter(row.split(','))));
     let grid = Grid::new(rows.len(), rows[0].len(), |row, column| Value::of(rows[row][column]));
-    grid.check().err().map(|(row, _)| row)
+    grid.check(|_| false).err().map(|(row, _)| row)
 }
 
 #[test]
@@ -36,7 +36,10 @@ fn a_counter_is_found_in_any_order() {
     let value =
         |row: usize, column: usize| [row + 5, row * 7 % 30, 2 * row, row / 2][column] as f64;
     let grid = Grid::new(30, 4, |row, column| value(row, column).into());
-    assert_eq!([0, 1, 2, 3].map(|column| grid.counts_rows(column)), [true, true, false, false]);
+    assert_eq!(
+        [0, 1, 2, 3].map(|column| grid.counts_from(column)),
+        [Some(5.0), Some(0.0), None, None]
+    );
     assert_eq!([2, 3].map(|column| grid.tells_rows_apart(column)), [true, false]);
-    assert!(!Grid::new(5, 1, |row, column| value(row, column).into()).counts_rows(0));
+    assert_eq!(Grid::new(5, 1, |row, column| value(row, column).into()).counts_from(0), None);
 }

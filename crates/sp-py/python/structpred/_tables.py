@@ -40,7 +40,8 @@ def _folded(name: str) -> str:
             number = name.translate(_NARROW)
             # 1,000 may be one or a thousand.
             return text(float(number if number[-4:-3] == "," else number.replace(",", ".")))
-    return normalize("NFC", " ".join(name.lower().split()))
+    letters = normalize("NFKC", name).lower()
+    return " ".join(letters.rstrip(".").split()) or letters
 
 
 class _Names:

@@ -117,7 +117,6 @@ fn faults_name_their_place_and_remedy() {
         text(&format!("x,label\n{}", String::from_iter((0..30).map(|k| format!("{k} kg,a\n"))))),
         text(&format!("kind,x\n{}", String::from_iter((0..30).map(|k| format!("a,{k}.5\n"))))),
         text("1 1:1\n 2:1"),
-        text("+1 1:1\n-1 2:1\n0 1:1"),
         text(&stray),
     ];
     assert_snapshot!(
@@ -143,7 +142,33 @@ fn a_last_row_of_totals_or_of_means_is_refused() {
     };
     assert_eq!(["21,1", "20,"].map(ending_in), [Ok(21), Ok(20)]);
     assert!(ending_in("20,10").unwrap_err().starts_with("rows:22: this row holds the totals"));
-    assert!(ending_in("1,Mean").unwrap_err().starts_with("rows:22: only this last row"));
+    for footer in ["1,Mittel", "0.5,Median", "20,Summe\n1,Mittel", "1,Mittel\n,"] {
+        assert!(ending_in(footer).unwrap_err().starts_with("rows:22: only this row"), "{footer}");
+    }
+    assert_eq!(ending_in("2.5,rare"), Ok(21));
+}
+
+#[test]
+fn examples_that_only_look_like_slips_are_read() {
+    let seats =
+        String::from_iter((0..90).map(|k| format!("{}{},a\n", k % 7, ["A", "C", "F"][k % 3])));
+    let dates = String::from_iter((1..29).map(|k| format!("{}-Feb,a\n", k / 2 + 1)));
+    for table in [
+        "a,b,label\n1,2,x\n2,3,x\n3,4,y\n6,9,y\n",
+        "children,label\n3+,x\n0,x\n1,y\n2,y\n",
+        "x,label\n1,Yes\n2,\"Yes, often\"\n3,No\n",
+        "@relation r\n@attribute gene {Aa,aa}\n@attribute label {x,X}\n@data\nAa,x\naa,X\n",
+        &format!("seat,label\n{seats}"),
+        &format!("date,label\n{dates}"),
+    ] {
+        assert_eq!(
+            read(text(table)).1.len(),
+            table.lines().filter(|l| !l.starts_with('@')).count()
+                - usize::from(!table.starts_with('@'))
+        );
+    }
+    let signs = read_examples(text("1 1:1\n0 1:2\n-1 1:3\n")).unwrap();
+    assert!(signs.rows().len() == 3 && signs.warnings()[0].contains("--missing 0"));
 }
 
 #[test]

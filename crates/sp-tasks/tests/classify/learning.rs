@@ -218,11 +218,8 @@ fn rows_from_memory_get_the_checks_of_a_file() {
     let unknown = examples(["a", "a", "?", "b", "b", "b"], 6.0);
     assert!(labels(unknown.clone()).unwrap_err().help().unwrap().contains("--not-missing"));
     assert_eq!(labels(unknown.not_missing("?")).unwrap(), "? a b");
-    let totals = examples(["a", "a", "b", "b", "b", "b"], 15.0);
-    assert_eq!(
-        labels(totals).unwrap_err().message(),
-        "the last row holds the totals of the others"
-    );
+    let totals = examples(["a", "a", "b", "b", "b", "all"], 15.0);
+    assert_eq!(labels(totals).unwrap_err().message(), "this row holds the totals of the others");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Finds the training table's columns in another table, and turns its cells into features.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use foldhash::HashMap;
 use sp_io::table::{Numbers, Record, Table, check_doubtful};
@@ -31,7 +32,22 @@ struct Feature {
 
 enum Reading {
     Number { mean: f64 },
-    Category { exact: HashMap<String, u32>, folded: HashMap<String, u32>, unseen: AtomicUsize },
+    Category { exact: HashMap<String, u32>, folded: HashMap<String, u32>, unseen: Unseen },
+}
+
+/// The cells of a column whose category training never saw.
+#[derive(Default)]
+struct Unseen {
+    rows: AtomicUsize,
+    first: OnceLock<String>,
+    are_several: AtomicBool,
+}
+
+impl Unseen {
+    fn add(&self, cell: &str) {
+        self.rows.fetch_add(1, Relaxed);
+        self.are_several.fetch_or(self.first.get_or_init(|| cell.to_owned()) != cell, Relaxed);
+    }
 }
 
 impl Binding {
@@ -64,7 +80,7 @@ impl Binding {
                         names.iter().map(|n| spell(n)).zip(0..).collect()
                     };
                     let (exact, folded) = (by(str::to_owned), by(fold));
-                    Reading::Category { exact, folded, unseen: AtomicUsize::new(0) }
+                    Reading::Category { exact, folded, unseen: Unseen::default() }
                 }
                 Kind::Label | Kind::Ignored => {
                     targets.extend((labelled && *kind == Kind::Label).then_some(place));
@@ -105,7 +121,7 @@ impl Binding {
                     match exact.get(&*cell).or_else(|| folded.get(&fold(&cell))) {
                         Some(state) => pairs.push((first + state, 1.0)),
                         None if cell.is_empty() => {}
-                        None => _ = unseen.fetch_add(1, Relaxed),
+                        None => unseen.add(&cell),
                     }
                 }
             }
@@ -113,18 +129,21 @@ impl Binding {
         Row::sparse(pairs)
     }
 
-    /// Each column with new categories, how many training had, and in how many rows they are new.
-    fn strangers(&self) -> impl Iterator<Item = (&str, usize, usize)> {
+    /// Each column with new categories, whether they may stand for its few old ones, and in how many
+    /// rows they are new. One new among several, as the next month, is just new.
+    fn strangers(&self) -> impl Iterator<Item = (&str, bool, usize)> {
         self.features.iter().filter_map(|Feature { name, reading, .. }| {
             let Reading::Category { exact, unseen, .. } = reading else { return None };
-            Some((name.as_str(), exact.len(), unseen.load(Relaxed))).filter(|found| found.2 > 0)
+            let most = if unseen.are_several.load(Relaxed) { FEW_CATEGORIES } else { 2 };
+            Some((name.as_str(), exact.len() <= most, unseen.rows.load(Relaxed)))
+                .filter(|found| found.2 > 0)
         })
     }
 
     /// Refuses a column of few categories that seems to be coded otherwise, after so many rows.
     pub(crate) fn check_coding(&self, rows: usize) -> Result<()> {
-        let is_recoded = |&(_, known, new): &(&str, usize, usize)| {
-            known <= FEW_CATEGORIES && rows >= TELLING_ROWS && 2 * new > rows
+        let is_recoded = |&(_, may_be_old, new): &(&str, bool, usize)| {
+            may_be_old && rows >= TELLING_ROWS && 2 * new > rows
         };
         let Some((name, _, new)) = self.strangers().find(is_recoded) else { return Ok(()) };
         let message = format!(

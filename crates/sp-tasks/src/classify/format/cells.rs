@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use sp_io::table::{Numbers, Record, is_doubtful, unify};
+use sp_io::table::{Case, Numbers, Record, is_doubtful, unify};
 use sp_io::{Error, Result, quoted};
 
 use super::binding::number;
@@ -14,6 +14,7 @@ use crate::classify::labels;
 pub(super) const FEW_CATEGORIES: usize = 12;
 /// With fewer rows, a column whose cells all differ need not be one of names.
 const MIN_ROWS_FOR_NAMES: usize = 20;
+const ROWS_PER_CODE: usize = 4;
 
 pub(super) struct Cells<'a> {
     pub name: &'a str,
@@ -22,6 +23,7 @@ pub(super) struct Cells<'a> {
     pub records: &'a [Record],
     pub numbers: &'a Numbers,
     pub dialect: &'a Dialect,
+    pub case: Option<Case>,
 }
 
 /// A column's kind, and a note of what was assumed.
@@ -55,9 +57,14 @@ impl Cells<'_> {
         let measures = Vec::from_iter(texts.iter().filter(|text| has_unit(text)));
         let many_rows = self.records.len() >= MIN_ROWS_FOR_NAMES;
         let is_free_text = many_rows && 2 * states.len() > self.records.len();
+        // Codes such as `12A` and `7C` have several endings, and recur.
+        let units =
+            BTreeSet::from_iter(measures.iter().map(|text| text.rsplit(char::is_numeric).next()));
+        let are_codes = units.len() > 2 && self.records.len() >= ROWS_PER_CODE * states.len();
         let note = if numeric.len() > texts.len().max(FEW_CATEGORIES) {
             return self.numeric();
-        } else if 2 * measures.len() > texts.len() && measures.len() > FEW_CATEGORIES {
+        } else if 2 * measures.len() > texts.len() && measures.len() > FEW_CATEGORIES && !are_codes
+        {
             let (name, example) = (quoted(self.name), quoted(measures[0]));
             let error = Error::new(format!("{name} holds numbers with a unit, such as {example}"));
             return Err(error.in_file(self.file).with_help(
@@ -81,7 +88,7 @@ impl Cells<'_> {
             None
         };
         // Among so many, a few that look alike change nothing.
-        if is_free_text && self.dialect.case.is_none() {
+        if is_free_text && self.case.is_none() {
             return Ok((Kind::Category(states), note));
         }
         Ok((self.categories(states)?, note))
@@ -97,7 +104,7 @@ impl Cells<'_> {
 
     fn categories(&self, states: Vec<String>) -> Result<Kind> {
         let whose = format!("categories of {}", quoted(self.name));
-        let firsts = unify(&states, self.dialect.case, &whose).map_err(|e| e.in_file(self.file))?;
+        let firsts = unify(&states, self.case, &whose).map_err(|e| e.in_file(self.file))?;
         let kept = states.into_iter().enumerate().filter(|(place, _)| firsts[*place] == *place);
         Ok(Kind::Category(kept.map(|(_, state)| state).collect()))
     }
@@ -145,5 +152,9 @@ fn opens_with_digit(text: &str) -> bool {
 
 /// One number with something around it, as `12 kg` or `<5`, and no date or range.
 fn has_unit(text: &str) -> bool {
-    opens_with_digit(text) && Numbers::is_number(text.trim_matches(|c: char| !c.is_ascii_digit()))
+    let is_date =
+        text.split_once('-').is_some_and(|(_, month)| month.starts_with(char::is_alphabetic));
+    !is_date
+        && opens_with_digit(text)
+        && Numbers::is_number(text.trim_matches(|c: char| !c.is_ascii_digit()))
 }

@@ -4,14 +4,14 @@ use std::borrow::Cow;
 
 use foldhash::HashSet;
 use sp_core::Progress;
-use sp_io::table::{Record, Splitter, Table, from_text, is_doubtful, is_hole};
+use sp_io::table::{Grid, Record, Splitter, Table, from_text, is_doubtful, is_hole};
 use sp_io::{Error, Lookahead, Result, quoted};
 
 use super::label_columns::fitting_columns;
-use super::misfits::check_rows;
 use super::targets::{is_conventional, listed};
 use super::{Dialect, Source, Targets, libsvm, open_table};
 use crate::classify::labels::key;
+use crate::classify::no_data::check_rows;
 use crate::spelling::folded;
 
 /// The labels of each row.
@@ -143,7 +143,13 @@ fn read_libsvm(mut lines: Lookahead, dialect: &Dialect, predicted: &Sets) -> Res
     }
     if predicted.iter().all(is_single) && sets.iter().flatten().all(is_single) {
         let classes = sets.iter().flatten().flatten().map(|label| key(label).into_owned());
-        libsvm::check_zero(&classes.collect(), dialect).map_err(|e| e.in_file(lines.name()))?;
+        if libsvm::doubts_zero(&classes.collect(), dialect) {
+            let error =
+                Error::new("the label 0 is never predicted, and may stand for an unknown one");
+            let help =
+                "if it does, as for SVMlight, pass --missing 0; if not, pass --not-missing 0";
+            return Err(error.in_file(lines.name()).with_help(help));
+        }
     }
     Ok(sets)
 }
@@ -184,8 +190,11 @@ fn read_table(
     let read =
         |record: &Record| targets.read(record).map_err(|e| e.at(table.name(), record.line()));
     let gold: Golds = records.iter().map(read).collect::<Result<_>>()?;
-    let columns = Vec::from_iter(0..table.columns().len());
-    check_rows(&table, &records, &columns, &dialect.numbers(), |row| gold[row].is_none())?;
+    let numbers = dialect.numbers();
+    let value = |row: usize, place: usize| numbers.value(records[row].cell(place));
+    let sets = Vec::from_iter(gold.iter().map(Option::as_deref));
+    check_rows(&Grid::new(records.len(), table.columns().len(), value), &sets)
+        .map_err(|(row, error)| error.at(table.name(), records[row].line()))?;
     Ok(gold)
 }
 

@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use sp_io::table::{Numbers, Record, Table, is_unnamed};
+use sp_io::table::{Case, Grid, Numbers, Record, Table, is_unnamed};
 use sp_io::{Lookahead, Result, quoted};
 
 use super::binding::Binding;
 use super::cells::Cells;
-use super::misfits::{check_classes, check_last_class, check_lists, check_rows, value};
+use super::misfits::{check_classes, check_lists};
 use super::targets::is_conventional;
 use super::{Column, Columns, Dialect, Kind, Layout, Source, Targets, open_table, unlabelled};
 use crate::classify::Examples;
-use crate::classify::no_data::row_numbers;
+use crate::classify::no_data::{check_rows, row_numbers};
 
 /// So many numbers seldom rise all along a row of data.
 const MIN_SERIES: usize = 8;
@@ -52,21 +52,29 @@ pub(super) fn read_table(
     let read = |record: &Record| targets.read(record).map_err(|e| e.at(file, record.line()));
     let labels: Vec<_> = records.par_iter().map(read).collect();
     let used = Vec::from_iter((0..table.columns().len()).filter(|p| !roles.ignored.contains(p)));
-    let is_unknown = |row: usize| matches!(labels[row], Ok(None));
-    check_rows(&table, &records, &used, &numbers, is_unknown)?;
+    let value = |row: usize, place: usize| numbers.value(records[row].cell(place));
+    // A row whose labels are at fault may be so for holding totals.
+    let sets = Vec::from_iter(
+        labels.iter().map(|set| set.as_ref().map_or(Some(&[][..]), Option::as_deref)),
+    );
+    check_rows(&Grid::new(records.len(), used.len(), |row, at| value(row, used[at])), &sets)
+        .map_err(|(row, error)| error.at(file, records[row].line()))?;
     let labels = labels.into_iter().collect::<Result<Vec<_>>>()?;
     // All rows are counted, labelled or not.
-    let numbering = Vec::from_iter((0..table.columns().len()).map(|place| {
-        let may_number_rows = others.len() > 1 && others.binary_search(&place).is_ok();
-        let value = |row: usize| value(&numbers, records[row].cell(place));
-        may_number_rows.then(|| row_numbers(&table.columns()[place], records.len(), value))?
-    }));
+    let mut numbering = vec![None; table.columns().len()];
+    let is_open =
+        |&&place: &&usize| !roles.numeric.contains(&place) && table.declared(place).is_none();
+    for &place in others.iter().filter(|_| others.len() > 1).filter(is_open) {
+        let name = &table.columns()[place];
+        let removal = format!("pass --ignore '{name}'");
+        numbering[place] = row_numbers(name, records.len(), |row| value(row, place), &removal)
+            .map_err(|error| error.in_file(file))?;
+    }
     let rows = records.len();
     let known = records.into_iter().zip(labels).filter_map(|(record, set)| Some((record, set?)));
     let (records, labels): (Vec<_>, Vec<_>) = known.unzip();
     examples.warnings.extend(unlabelled(file, rows - records.len(), rows));
     if !targets.multi_label {
-        check_last_class(&labels).map_err(|e| e.at(file, records[records.len() - 1].line()))?;
         if source.labels.is_empty() && !is_conventional(&targets.columns[0].1) {
             check_classes(&labels, &targets.columns[0].1).map_err(|error| error.in_file(file))?;
         }
@@ -77,8 +85,12 @@ pub(super) fn read_table(
 
     let (names, records, dialect) = (table.columns(), &records[..], &source.dialect);
     let declared = Vec::from_iter((0..names.len()).map(|place| table.declared(place).is_some()));
+    // What an ARFF header declares as two values is meant so.
+    examples.case = examples.case.or(declared[roles.labels[0]].then_some(Case::Keep));
     let kind = |(place, numbering): (usize, Option<String>)| {
-        let cells = Cells { name: &names[place], place, file, records, numbers: &numbers, dialect };
+        let case = dialect.case.or(declared[place].then_some(Case::Keep));
+        let cells =
+            Cells { name: &names[place], place, file, records, numbers: &numbers, dialect, case };
         match place {
             _ if roles.labels.contains(&place) => Ok((Kind::Label, None)),
             _ if roles.ignored.contains(&place) || records.is_empty() => Ok((Kind::Ignored, None)),

@@ -94,16 +94,10 @@ pub(super) fn known(labels: Vec<String>, dialect: &Dialect) -> Result<Option<Vec
     Ok((!labels.is_empty() || !dialect.missing.iter().any(String::is_empty)).then_some(labels))
 }
 
-/// Refuses the classes -1, 0 and 1: to SVMlight, 0 is a label that is not known.
-pub(super) fn check_zero(classes: &HashSet<String>, dialect: &Dialect) -> Result<()> {
-    if classes.len() != 3
-        || dialect.is_text("0")
-        || !["-1", "0", "1"].iter().all(|&class| classes.contains(class))
-    {
-        return Ok(());
-    }
-    Err(Error::new("beside 1 and -1, the label 0 may stand for one that is not known")
-        .with_help("if it does, as for SVMlight, pass --missing 0; if not, pass --not-missing 0"))
+/// Whether the classes are -1, 0 and 1: to SVMlight, unlike LIBSVM, 0 is a label that is not known.
+pub(super) fn doubts_zero(classes: &HashSet<String>, dialect: &Dialect) -> bool {
+    let has_all = ["-1", "0", "1"].iter().all(|&class| classes.contains(class));
+    classes.len() == 3 && has_all && !dialect.is_text("0")
 }
 
 fn read_labels(text: &str) -> Result<Vec<String>> {

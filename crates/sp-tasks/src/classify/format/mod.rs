@@ -76,10 +76,15 @@ pub(super) fn read(source: &Source, layout: Option<&Arc<Layout>>) -> Result<Exam
             examples.push(row, labels);
         }
     }
+    examples.warnings = reader.into_warnings();
     let file = source.input.name();
     let unlabelled_lines = Vec::from_iter(waiting.iter().filter_map(|(line, _)| *line));
     if layout.is_none() && !examples.multi_label {
-        libsvm::check_zero(&classes, &source.dialect).map_err(|error| error.in_file(file))?;
+        if libsvm::doubts_zero(&classes, &source.dialect) {
+            let note = "the label 0 is a class beside 1 and -1; if it is unknown, as for SVMlight, \
+                        pass --missing 0";
+            examples.warnings.push(note.into());
+        }
         if let Some(&line) = unlabelled_lines.first().filter(|_| !classes.is_empty()) {
             return Err(Error::new("this row has no label").at(file, line).with_help(
                 "if rows have sets of labels, pass --multi-label; if its label is not known, pass \
@@ -87,7 +92,6 @@ pub(super) fn read(source: &Source, layout: Option<&Arc<Layout>>) -> Result<Exam
             ));
         }
     }
-    examples.warnings = reader.into_warnings();
     examples.warnings.extend(unlabelled(file, unknown + unlabelled_lines.len(), rows));
     Ok(examples)
 }
