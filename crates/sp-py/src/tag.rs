@@ -286,6 +286,11 @@ pub fn score_tag(
         set(scoring.literal_labels(settings.literal_labels), scheme.transpose()?, Scoring::scheme);
     scoring =
         set(set(scoring, settings.outside, Scoring::outside), settings.missing, Scoring::missing);
+    // A fold or a batch may have no span at all, which seqeval scores as 0.
+    let mut labels = gold.iter().chain(&predicted).flatten().peekable();
+    if labels.peek().is_some() && labels.all(|label| label == "O") {
+        return Ok((0.0, 0.0, 0.0));
+    }
     let sentences = |all: &[Vec<String>]| -> sp_io::Result<Vec<Sentence>> {
         all.iter().map(|y| Sentence::from_words(y.iter().map(|_| "")).with_labels(y)).collect()
     };

@@ -73,3 +73,7 @@ def test_span_scores_are_those_of_seqeval(rng, scheme, letters, form):
     # Its default mode does not know the letters L and U.
     if scheme != "BILOU":
         assert metrics.span_f1_score(*both) == pytest.approx(theirs.f1_score(*both, suffix=suffix))
+
+
+def test_sentences_without_any_span_score_zero():
+    assert metrics.span_scores([["O", "O"]], [["O", "O"]], strict=True) == (0, 0, 0)

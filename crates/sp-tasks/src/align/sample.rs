@@ -15,6 +15,7 @@ const PAIRS: usize = 200;
 /// No word has so many Han characters and hiragana, or so many letters of Thai and its kin.
 const MANY_SIGNS: usize = 12;
 const MANY_LETTERS: usize = 30;
+const MARKS: [char; 5] = ['。', '，', '、', '！', '？'];
 
 /// What the user vouches for.
 #[derive(Debug, Clone, Copy, Default)]
@@ -112,7 +113,9 @@ fn is_unsplit<'w>(mut words: impl ExactSizeIterator<Item = &'w str>, other_words
         }
         let count = |is_kind: fn(char) -> bool| word.chars().filter(|&c| is_kind(c)).count();
         let (signs, letters) = (count(is_sign), count(is_unspaced_letter));
-        let has_mark = signs >= 2 && word.contains(['。', '，', '、', '！', '？']);
+        // Among split words, a mark may cling to the end of a short one.
+        let inner = if is_alone || signs > 4 { word } else { word.trim_end_matches(MARKS) };
+        let has_mark = signs >= 2 && inner.contains(MARKS);
         let is_all = signs + letters >= 2 && other_words >= 3 || count(char::is_whitespace) >= 2;
         signs >= MANY_SIGNS || letters >= MANY_LETTERS || has_mark || (is_alone && is_all)
     })

@@ -51,8 +51,16 @@ pub(super) fn number_labels(
     unknown: &Unknown,
     names: &mut Symbols,
 ) -> Vec<u32> {
-    let number = |label: &str| if unknown.contains(label) { MISSING } else { names.insert(label) };
-    sentence.labels().map(number).collect()
+    // Many sets of parts of speech tag a question mark with itself. Sets of spans give it `O`.
+    let may_be_tag = sentence.labels().any(|label| label == "?")
+        && unknown.is_presumed("?")
+        && !names.iter().chain(sentence.labels()).any(|name| matches!(name, "O" | "0"));
+    let is_mark = |token| sentence.word(token).is_some_and(|word| word.starts_with('?'));
+    let number = |(token, label)| {
+        let is_tag = may_be_tag && label == "?" && is_mark(token);
+        if unknown.contains(label) && !is_tag { MISSING } else { names.insert(label) }
+    };
+    sentence.labels().enumerate().map(number).collect()
 }
 
 impl Corpus {
@@ -184,11 +192,16 @@ impl Corpus {
             return Err(source.at(token, error));
         }
         if self.blank.is_none() && labels.contains(&MISSING) {
-            self.blank = sentence.labels().find(|l| self.unknown.is_presumed(l)).map(String::from);
+            let unknown = sentence.labels().zip(&labels).filter(|both| *both.1 == MISSING);
+            self.blank =
+                unknown.map(|both| both.0).find(|l| self.unknown.is_presumed(l)).map(String::from);
         }
         self.extractor.check(sentence).map_err(|error| source.at(0, error))?;
         let is_own = self.shard.owns(self.census.sentences);
         self.census.add_labels(&labels, &self.labels, weight);
+        if self.format == Format::Conll {
+            self.census.stops.add(sentence);
+        }
         if self.extractor.needs_lexicon() {
             postponed.labels.push(labels);
             postponed.weights.push(weight);
@@ -235,6 +248,8 @@ impl Corpus {
         record: Record,
     ) -> Tagger {
         let usage = self.census.slips.usage(self.notation());
+        let Census { stops, tokens, sentences, .. } = &self.census;
+        let longest_sentence = stops.longest_sentence(tokens / sentences);
         let Self { format, columns, mut extractor, labels, .. } = self;
         let kept = rows.drop_zeros(&mut weights);
         if kept.len() < extractor.len() {
@@ -243,6 +258,17 @@ impl Corpus {
         let labels = labels.iter().map(str::to_owned).collect();
         let scorer = Scorer::new(rows, weights);
         let grammar = OnceLock::new();
-        Tagger { format, columns, extractor, labels, scorer, hmm, usage, grammar, record }
+        Tagger {
+            format,
+            columns,
+            extractor,
+            labels,
+            scorer,
+            hmm,
+            usage,
+            longest_sentence,
+            grammar,
+            record,
+        }
     }
 }

@@ -34,7 +34,12 @@ impl Corpus {
     /// A title or a heading of as many words as a CoNLL file has columns passes for its first token.
     pub(super) fn check_title(&self) -> Result<()> {
         let (label, counts) = (self.labels.text(0), &self.census.label_counts);
+        // A rare tag is written as the others are.
+        let style = |label: &str| {
+            [char::is_lowercase, char::is_uppercase].map(|is_case| label.contains(is_case))
+        };
         let is_the_only_rare = counts.iter().filter(|&&count| count == 1).count() == 1
+            && self.labels.iter().skip(1).all(|other| style(other) != style(label))
             && self.census.tokens >= TELLING_TOKENS
             && !self.notation().is_marked();
         let is_word = label.chars().count() > 2 && self.notation().is_stray(label);
@@ -63,6 +68,10 @@ impl Corpus {
     /// With `is_file`, another column may hold the labels.
     pub(super) fn check_labels(&self, is_file: bool, progress: &dyn Progress) -> Result<()> {
         let (names, notation) = (Vec::from_iter(self.labels.iter()), self.notation());
+        // It was learned as the tag of a question mark, before the labels showed that they mark spans.
+        if names.contains(&"?") && self.unknown.is_presumed("?") && notation.is_marked() {
+            return Err(labels::unclear_blank("?"));
+        }
         if let Some(blank) = &self.blank {
             // Without an `O`, it may well stand for the tokens outside of spans.
             let has_outside = names.iter().any(|name| matches!(*name, "O" | "o" | "0"));

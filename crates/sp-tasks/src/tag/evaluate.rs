@@ -74,7 +74,8 @@ fn open_both<'g, 'p>(
         if is_free && !labels_alone {
             predicted.layout.format = gold.layout.format;
         }
-        let labels = rows(predicted).filter_map(|row| row.rsplit([' ', '\t', ',', ';']).next());
+        let tokens = rows(predicted).filter(|row| !row.starts_with('#'));
+        let labels = tokens.filter_map(|row| row.rsplit([' ', '\t', ',', ';']).next());
         gold.aim = Aim::Gold(labels.map(String::from).collect());
     }
     let has_gold = gold.advance()?;

@@ -53,9 +53,10 @@ pub(super) fn unclear_blank(blank: &str) -> Error {
 
 /// Refuses two of these distinct labels that were probably meant to be one.
 pub(super) fn check_twins(labels: &[&str], notation: Notation) -> Result<()> {
-    // Single letters, as in handwriting or in some sets of tags, differ by their case.
+    // Letters, short tags (`Ng`, `ng`) and positional ones may differ by their case; words do not.
+    let is_word = |label: &str| label.chars().count() > 2 && label.chars().all(char::is_alphabetic);
     let key = |label: &str| match composed(label) {
-        label if notation == Notation::Plain && label.chars().count() == 1 => label.into_owned(),
+        label if notation == Notation::Plain && !is_word(&label) => label.into_owned(),
         label => label.to_uppercase(),
     };
     let mut seen = HashMap::default();

@@ -1,7 +1,7 @@
 //! A tagger's model file. These types and array names are the format; the working types may
 //! change without it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -37,6 +37,8 @@ struct Header {
     /// The training data's scheme, and whether it kept it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     scheme: Option<(Scheme, bool)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    longest_sentence: Option<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -96,9 +98,14 @@ fn presumed_usage(labels: &[String], opens_inside: bool) -> Option<Usage> {
         _ => Scheme::Iob2,
     };
     let was_counted = notation == Notation::Prefix && labels.iter().any(|l| l.starts_with('B'));
-    notation
-        .is_marked()
-        .then_some(Usage { scheme, is_kept: was_counted || scheme == Scheme::Iobes })
+    // The labels are in the order in which training met them, and in IOB1 a kind's `I` comes first.
+    let markers = labels.iter().rev().map(|label| notation.marker(label));
+    let inner = markers.filter(|marker| !matches!(marker.0, Role::Outside | Role::Plain));
+    let firsts = BTreeMap::from_iter(inner.map(|(role, kind)| (kind, role)));
+    let are_begun =
+        3 * firsts.values().filter(|&&role| role == Role::Begin).count() >= 2 * firsts.len();
+    let is_kept = was_counted || are_begun || scheme == Scheme::Iobes;
+    notation.is_marked().then_some(Usage { scheme, is_kept })
 }
 
 impl Tagger {
@@ -123,6 +130,7 @@ impl Tagger {
             training: self.record.clone(),
             columns: StoredColumns::of(&self.columns).filter(|_| field.is_none()),
             scheme: self.usage.map(|usage| (usage.scheme, usage.is_kept)),
+            longest_sentence: self.longest_sentence,
         };
         let mut file = ModelFile::new(TASK, &header)?;
         file.put_strings("labels", &self.labels);
@@ -157,6 +165,7 @@ impl Tagger {
             training,
             columns,
             scheme,
+            longest_sentence,
         } = file.header()?;
         let labels = file.get_strings("labels")?;
         let fits = |hmm: &Hmm| [&hmm.first, &hmm.unseen].map(Vec::len) == [labels.len(); 2];
@@ -173,6 +182,7 @@ impl Tagger {
             || BTreeSet::from_iter(&labels).len() < labels.len()
             || !hmm.as_ref().is_none_or(fits)
             || columns.cells.len() != inputs
+            || (longest_sentence.is_some() && format != Format::Conll)
             || template.is_some() == (format == Format::Crfsuite)
         {
             return Err(out_of_range());
@@ -182,7 +192,18 @@ impl Tagger {
         let usage = scheme.map(|(scheme, is_kept)| Usage { scheme, is_kept });
         let usage = usage.or_else(|| presumed_usage(&labels, opens_inside));
         let (columns, grammar, record) = (Arc::new(columns), OnceLock::new(), training);
-        Ok(Self { format, columns, extractor, labels, scorer, hmm, usage, grammar, record })
+        Ok(Self {
+            format,
+            columns,
+            extractor,
+            labels,
+            scorer,
+            hmm,
+            usage,
+            longest_sentence,
+            grammar,
+            record,
+        })
     }
 }
 
@@ -246,4 +267,18 @@ fn read_extractor(
         return Err(mismatch());
     }
     Ok(extractor)
+}
+
+#[test]
+fn the_order_of_labels_tells_whether_every_span_had_its_b() {
+    let kept = |labels: &str| {
+        let usage = presumed_usage(&Vec::from_iter(labels.split(' ').map(String::from)), false);
+        usage.filter(|usage| usage.is_kept).map(|usage| usage.scheme)
+    };
+    for labels in ["O P-B P-I", "P-B O L-B P-I G-I L-I G-B", "o b-p i-p"] {
+        assert_eq!(kept(labels), Some(Scheme::Iob2), "{labels}");
+    }
+    for labels in ["O P-I P-B", "P-B O L-I P-I L-B", "P-I P-E O", "N V"] {
+        assert_eq!(kept(labels), None, "{labels}");
+    }
 }

@@ -1,5 +1,6 @@
 //! Signs that a well-formed input is not what a model was trained on.
 
+use foldhash::HashSet;
 use sp_io::quoted;
 
 use super::answer::OPEN;
@@ -74,6 +75,18 @@ fn check_last_column(tagger: &Tagger, sentence: &Sentence) -> Result<()> {
     Ok(())
 }
 
+/// Whether an L1 penalty may be why the model knows none of these attributes: it left none, or some
+/// that begin as they do, such as `word:Ada` beside `word:Bo`.
+fn may_be_pruned(tagger: &Tagger, sentence: &Sentence) -> bool {
+    fn key(name: &str) -> &str {
+        name.split([':', '=']).next().unwrap_or_default()
+    }
+    let keys = HashSet::from_iter((0..sentence.len()).flat_map(|t| sentence.cells(t)).map(key));
+    let is_kin = || tagger.extractor.index.symbols.iter().any(|name| keys.contains(key(name)));
+    let has_l1 = tagger.record.describe().iter().any(|option| option.0 == "l1");
+    tagger.extractor.len() == 0 || (has_l1 && (!sentence.has_attributes || is_kin()))
+}
+
 /// How many attributes of an input's first tokens the model knows.
 #[derive(Default)]
 pub(super) struct Familiarity {
@@ -83,13 +96,21 @@ pub(super) struct Familiarity {
     /// With the column of labels in the word's place, and how many of its cells are no labels.
     known_of_labels: usize,
     foreign_labels: usize,
+    /// Words that are labels of the model.
+    label_words: usize,
     /// Words that hold a sentence of a script without spaces.
     unsegmented: usize,
+    may_be_pruned: Option<bool>,
 }
 
 impl Familiarity {
+    /// One known attribute, however late, shows that the input is not foreign.
     pub(super) fn is_settled(&self) -> bool {
-        self.tokens >= TELLING_TOKENS
+        self.tokens >= TELLING_TOKENS && !self.is_foreign()
+    }
+
+    fn is_foreign(&self) -> bool {
+        self.known[0] == 0 && self.may_be_pruned != Some(true)
     }
 
     pub(super) fn add(&mut self, tagger: &Tagger, sentence: Sentence) {
@@ -99,6 +120,9 @@ impl Familiarity {
         };
         self.tokens += sentence.len();
         self.known[0] += count_known(&sentence);
+        if self.known[0] == 0 && !sentence.is_empty() {
+            self.may_be_pruned.get_or_insert_with(|| may_be_pruned(tagger, &sentence));
+        }
         if tagger.format != Format::Conll {
             return;
         }
@@ -118,12 +142,13 @@ impl Familiarity {
                 .for_each(|(word, label)| swapped.cells[word] = label.clone());
             self.known_of_labels += count_known(&swapped);
         }
-        let words = (0..sentence.len()).filter_map(|token| sentence.word(token));
+        let words = || (0..sentence.len()).filter_map(|token| sentence.word(token));
+        self.label_words += words().filter(|word| tagger.has_label(word)).count();
         let is_sentence = |word: &&str| {
             word.ends_with(['。', '！', '？'])
                 && word.chars().filter(|c| c.is_alphabetic()).count() > 1
         };
-        self.unsegmented += words.filter(is_sentence).count();
+        self.unsegmented += words().filter(is_sentence).count();
     }
 
     /// Only a file has columns that an option can name.
@@ -151,7 +176,12 @@ impl Familiarity {
                 [0, column].map(|cell| if is_file { tagger.columns.cells[cell] } else { cell } + 1);
             return refuse(format!("columns {word} and {other} seem to be swapped"), reorder);
         }
-        if 2 * self.foreign_labels > self.tokens && beats(self.known_of_labels, margin) {
+        // Other labels than those of spans, such as letters, may well be words too.
+        let are_labels =
+            tagger.usage.is_some() && self.tokens > 2 && 2 * self.label_words > self.tokens;
+        if 2 * self.foreign_labels > self.tokens
+            && (are_labels || beats(self.known_of_labels, margin))
+        {
             return refuse(
                 "the words seem to stand where the model expects labels".into(),
                 reorder,
@@ -161,7 +191,7 @@ impl Familiarity {
             let message = "this looks like running text, which has not been cut into tokens";
             return refuse(message.into(), "give each word or character as a token");
         }
-        if self.tokens >= FOREIGN_TOKENS && self.known[0] == 0 {
+        if self.tokens >= FOREIGN_TOKENS && self.is_foreign() {
             let message = "the model knows no attribute of the first tokens";
             return refuse(message.into(), "write them as in training");
         }

@@ -96,6 +96,7 @@ fn sentences_in_one_piece_are_refused_and_split_ones_are_not() {
         ("the bird sings", "นก ร้อง เพลง"),
         ("in my house", "házamban"),
         ("birds", "鸟类"),
+        ("the bird sings .", "鸟 在 唱歌。"),
     ] {
         aligner.align(source, target).unwrap();
     }

@@ -1,5 +1,8 @@
 //! Which column is which.
 
+use sp_tasks::sp_core::Silent;
+use sp_tasks::tag::evaluate;
+
 use crate::{read, text};
 
 const CLEAN: &str = "Ada/B-P ,/O sings/O | in/O New York/B-L";
@@ -42,6 +45,15 @@ fn between_tabs_a_token_may_be_or_hold_a_space() {
 fn chunks_and_word_lists_stay_features_of_names() {
     assert_eq!(read(text("Ada B-NP B-P\nsings B-VP O\n")), "Ada+B-NP/B-P sings+B-VP/O");
     assert_eq!(read(text("Ada B-P B-P\nBo O B-P\n")), "Ada+B-P/B-P Bo+O/B-P");
+    let few_chunks = "der B-NC O\nBo I-NC B-P\nsingt O O\ngern O O\n";
+    assert_eq!(read(text(few_chunks)), "der+B-NC/O Bo+I-NC/B-P singt+O/O gern+O/O");
+    assert_eq!(read(text("it B-NP O\nrains B-VP O\n")), "it+B-NP/O rains+B-VP/O");
+}
+
+#[test]
+fn a_column_may_hold_the_labels_although_it_begins_without_a_span() {
+    let file = "1\tit\tO\t-\n2\train\tO\t-\n3\ts\tO\t-\n\n".repeat(200) + "1\tBo\tB-P\tjo\n";
+    assert!(read(text(&file)).contains("in column 3 or in column 4"));
 }
 
 #[test]
@@ -65,4 +77,11 @@ fn unclear_columns_are_refused() {
         text("a X\n").word_column(2).label_column(2),
     ];
     insta::assert_snapshot!(errors.map(read).join("\n"));
+}
+
+#[test]
+fn the_predicted_labels_show_the_golds_column_whatever_the_comments_end_in() {
+    let gold = "# text = Bo sings .\n1\tBo\tB-P\t-\n2\tsings\tO\t-\n3\t.\tO\t-\n";
+    let predicted = gold.replace("P\t-", "P\t-\tB-P").replace("O\t-", "O\t-\tO");
+    assert_eq!(evaluate(text(gold), text(&predicted), &Silent).unwrap().spans().right, 1);
 }

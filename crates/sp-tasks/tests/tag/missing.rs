@@ -94,3 +94,15 @@ fn among_other_labels_the_user_says_what_they_are() {
     let own_tags = builder.fit(text(&treebank.concat()).label_column("xpos"), Crf::new());
     assert_eq!(own_tags.unwrap().labels(), ["NA", "_", "Na"]);
 }
+
+#[test]
+fn a_question_mark_may_be_its_own_part_of_speech() {
+    let labels = |data: &str| {
+        Tagger::builder().fit(text(data), Crf::new()).ok().map(|tagger| tagger.labels().join(" "))
+    };
+    assert_eq!(labels("who PRON\n? ?\n\ngo VERB\n. .\n").unwrap(), "PRON ? VERB .");
+    assert_eq!(labels("Bo B-P\n? ?\nok O\n").unwrap(), "B-P O");
+    for unclear in ["who PRON\n? ?\n\ngo ?\n. .\n", "Bo B-P\n? ?\n\nok O\n"] {
+        assert_eq!(labels(unclear), None);
+    }
+}

@@ -1,7 +1,7 @@
 //! Well-formed files that are not what their user takes them for.
 
 use sp_tasks::sp_core::Silent;
-use sp_tasks::sp_learn::Perceptron;
+use sp_tasks::sp_learn::{Crf, Perceptron};
 use sp_tasks::tag::{Decoding, Sentence, Tagger, demo};
 use sp_tasks::{Input, Training};
 
@@ -26,7 +26,14 @@ fn training_refuses_labels_that_seem_to_be_slips() {
         );
         assert_eq!(train(true, data), "");
     }
-    for data in ["a B-X\nb O\n", "a B-X\nb 0\n", "x a\nX A\n", "1 N X\n5 N Y\n2 N X\n"] {
+    for data in [
+        "a B-X\nb O\n",
+        "a B-X\nb 0\n",
+        "x a\nX A\n",
+        "a Ng\nb ng\n",
+        "a P7-x\nb P7-X\n",
+        "1 N X\n5 N Y\n2 N X\n",
+    ] {
         assert_eq!(train(false, data), "");
     }
 }
@@ -55,7 +62,7 @@ fn a_title_that_passes_for_a_token_is_refused() {
         let file = Input::text("train", &format!("{top}{tokens}"));
         said(|notes| Tagger::builder().checks(checks).fit_hmm(file, notes))
     };
-    for top in ["", "word tag\n", "un DET\nya ADV\n\n", "ya ADV\nvoy VERB\n\n"] {
+    for top in ["", "word tag\n", "un DET\nya ADV\n\n", "ya ADV\nvoy VERB\n\n", "ay INTJ\n\n"] {
         assert_eq!(train(top, true), "");
     }
     assert!(
@@ -100,6 +107,34 @@ fn a_file_without_blank_lines_is_cut_at_its_stops_or_trained_whole_by_the_crf() 
 }
 
 #[test]
+fn a_long_sequence_is_tagged_as_its_sentences_if_stops_ended_those_of_training() {
+    // Only the edge of the sentence tells `F` from `L`.
+    let tag = |train: &str, sentences: usize| {
+        let builder = Tagger::builder().template(template("U0:%x[-1,0]\nU1:%x[0,0]\n"));
+        let model = builder.fit(text(&train.repeat(9)), Crf::new()).unwrap().to_model_file();
+        let tagger = Tagger::from_model_file(&model.unwrap()).unwrap();
+        let text = Sentence::from_words(["a", "a", "a", "."].repeat(sentences));
+        tagger.tag(&text).unwrap().concat().matches('F').count()
+    };
+    let sentence = "a F\na L\na L\n. S\n";
+    assert_eq!(tag(&format!("{sentence}\n"), 40), 40);
+    assert_eq!(tag(&format!("{sentence}\n"), 2), 1);
+    assert_eq!(tag(&format!("{sentence}a L\n. S\n\n"), 40), 1);
+}
+
+#[test]
+fn input_is_not_foreign_for_a_late_known_attribute_or_a_sparse_model() {
+    let fit = |crf: Crf| Tagger::builder().fit(text("X\tw=a\nY\tw=b\n"), crf).unwrap();
+    let of = |name: &str| Sentence::from_attributes([[(name, 1.0)]; 60]).unwrap();
+    let (input, dense) = ([of("w=c"), of("w=d"), of("w=a")], fit(Crf::new()));
+    assert!(dense.tag_all(&input).is_ok() && dense.tag_all(&input[..2]).is_err());
+    for l1 in [0.01, 100.0] {
+        assert!(fit(Crf::new().l1(l1)).tag_all(&input[..2]).is_ok());
+    }
+    assert!(fit(Crf::new().l1(0.01)).tag_all(&[of("word=a")]).is_err());
+}
+
+#[test]
 fn tagging_refuses_swapped_columns_and_foreign_tokens() {
     let fit = |train: &str| Tagger::builder().fit(text(train), Perceptron::new()).unwrap();
     let tag = |tagger: &Tagger, new: &str, checks: bool| {
@@ -118,6 +153,7 @@ fn tagging_refuses_swapped_columns_and_foreign_tokens() {
             "columns 1 and 2",
         ),
         (&one, file(demo::test(), |word, label| format!("{label} {word}\n")), "the words seem"),
+        (&one, "O zq\nO xj\nO qq\n".into(), "the words seem"),
         (&one, "猫在睡觉。\n狗在跑。\n".into(), "running text"),
         (&fit("X\tw=a\nY\tw=b\n"), test.replace(' ', "\t"), "knows no attribute"),
     ] {

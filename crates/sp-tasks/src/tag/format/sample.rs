@@ -8,6 +8,8 @@ use crate::tag::spans::{Notation, Role};
 
 /// Fewer rows say nothing about which column has more distinct cells.
 const ENOUGH_ROWS: usize = 20;
+/// In the English chunks of CoNLL-2003, and in the German ones.
+const NOUN_PHRASES: [&str; 2] = ["NP", "NC"];
 
 pub(super) struct Sample<'a> {
     pub headings: Headings,
@@ -112,15 +114,19 @@ impl<'a> Sample<'a> {
     /// Another column than `label` that may well hold the labels.
     pub(super) fn rival(&self, label: usize) -> Option<usize> {
         let own = self.spans(label);
+        // The first sentences may have no span at all.
+        let is_outside = |column| self.column(column).all(|cell| cell == "O");
+        let may_have_spans = own.is_some() || self.column(label).any(|cell| cell == "O");
         (0..self.width).filter(|&column| column != label).find(|&column| {
             let Some(other) = self.spans(column).filter(|other| other.is_marked) else {
-                return false;
+                return !may_have_spans && self.rows.len() >= ENOUGH_ROWS && is_outside(column);
             };
-            // Chunks, which cover most tokens, are a usual feature of names, and so are word lists,
-            // which find fewer. A column of fewer names holds the nested ones.
-            own.as_ref().is_none_or(|own| {
-                let are_chunks =
-                    3 * other.tokens >= 2 * self.rows.len() && own.kinds.is_disjoint(&other.kinds);
+            // Chunks, of noun phrases or of most tokens, are a usual feature of names, and so are word
+            // lists, which find fewer. A column of fewer names holds the nested ones.
+            let has_phrases = NOUN_PHRASES.iter().any(|kind| other.kinds.contains(kind));
+            own.as_ref().map_or(!(has_phrases && is_outside(label)), |own| {
+                let are_chunks = (has_phrases || 3 * other.tokens >= 2 * self.rows.len())
+                    && own.kinds.is_disjoint(&other.kinds);
                 own.tokens < other.tokens && !are_chunks
             })
         })
