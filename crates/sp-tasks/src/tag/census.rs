@@ -8,7 +8,6 @@ use super::features::Symbols;
 use super::frequencies::Frequencies;
 use super::loss::MISSING;
 use super::scheme::Slips;
-use super::stops::Stops;
 
 /// So many labels, the first, are bits of a word.
 const LOW_LABELS: u32 = u64::BITS;
@@ -22,7 +21,6 @@ pub(super) struct Census {
     pub weight: f64,
     pub label_counts: Vec<usize>,
     pub slips: Slips,
-    pub stops: Stops,
     /// Kept only where they are needed.
     pub frequencies: Option<Frequencies>,
     attributes: Vec<Seen>,

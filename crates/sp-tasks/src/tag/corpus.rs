@@ -199,9 +199,6 @@ impl Corpus {
         self.extractor.check(sentence).map_err(|error| source.at(0, error))?;
         let is_own = self.shard.owns(self.census.sentences);
         self.census.add_labels(&labels, &self.labels, weight);
-        if self.format == Format::Conll {
-            self.census.stops.add(sentence);
-        }
         if self.extractor.needs_lexicon() {
             postponed.labels.push(labels);
             postponed.weights.push(weight);
@@ -248,8 +245,6 @@ impl Corpus {
         record: Record,
     ) -> Tagger {
         let usage = self.census.slips.usage(self.notation());
-        let Census { stops, tokens, sentences, .. } = &self.census;
-        let longest_sentence = stops.longest_sentence(tokens / sentences);
         let Self { format, columns, mut extractor, labels, .. } = self;
         let kept = rows.drop_zeros(&mut weights);
         if kept.len() < extractor.len() {
@@ -258,17 +253,6 @@ impl Corpus {
         let labels = labels.iter().map(str::to_owned).collect();
         let scorer = Scorer::new(rows, weights);
         let grammar = OnceLock::new();
-        Tagger {
-            format,
-            columns,
-            extractor,
-            labels,
-            scorer,
-            hmm,
-            usage,
-            longest_sentence,
-            grammar,
-            record,
-        }
+        Tagger { format, columns, extractor, labels, scorer, hmm, usage, grammar, record }
     }
 }

@@ -37,8 +37,6 @@ struct Header {
     /// The training data's scheme, and whether it kept it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     scheme: Option<(Scheme, bool)>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    longest_sentence: Option<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -130,7 +128,6 @@ impl Tagger {
             training: self.record.clone(),
             columns: StoredColumns::of(&self.columns).filter(|_| field.is_none()),
             scheme: self.usage.map(|usage| (usage.scheme, usage.is_kept)),
-            longest_sentence: self.longest_sentence,
         };
         let mut file = ModelFile::new(TASK, &header)?;
         file.put_strings("labels", &self.labels);
@@ -165,7 +162,6 @@ impl Tagger {
             training,
             columns,
             scheme,
-            longest_sentence,
         } = file.header()?;
         let labels = file.get_strings("labels")?;
         let fits = |hmm: &Hmm| [&hmm.first, &hmm.unseen].map(Vec::len) == [labels.len(); 2];
@@ -182,7 +178,6 @@ impl Tagger {
             || BTreeSet::from_iter(&labels).len() < labels.len()
             || !hmm.as_ref().is_none_or(fits)
             || columns.cells.len() != inputs
-            || (longest_sentence.is_some() && format != Format::Conll)
             || template.is_some() == (format == Format::Crfsuite)
         {
             return Err(out_of_range());
@@ -192,18 +187,7 @@ impl Tagger {
         let usage = scheme.map(|(scheme, is_kept)| Usage { scheme, is_kept });
         let usage = usage.or_else(|| presumed_usage(&labels, opens_inside));
         let (columns, grammar, record) = (Arc::new(columns), OnceLock::new(), training);
-        Ok(Self {
-            format,
-            columns,
-            extractor,
-            labels,
-            scorer,
-            hmm,
-            usage,
-            longest_sentence,
-            grammar,
-            record,
-        })
+        Ok(Self { format, columns, extractor, labels, scorer, hmm, usage, grammar, record })
     }
 }
 

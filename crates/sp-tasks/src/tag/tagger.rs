@@ -11,7 +11,7 @@ use super::format::{Columns, Sentences};
 use super::hmm::Hmm;
 use super::lattice::Workspace;
 use super::scheme::{Grammar, Usage};
-use super::{Decoding, Format, Lattice, Sentence, Source, Template, labels, stops};
+use super::{Decoding, Format, Lattice, Sentence, Source, Template, labels};
 use crate::training::Record;
 use crate::{Error, Result};
 
@@ -27,8 +27,6 @@ pub struct Tagger {
     pub(super) hmm: Option<Hmm>,
     /// How the training data marked its spans, if with letters such as `B`.
     pub(super) usage: Option<Usage>,
-    /// A longer sequence gets the attributes that it would have if it were cut at its stops.
-    pub(super) longest_sentence: Option<usize>,
     pub(super) grammar: OnceLock<Grammar>,
     pub(super) record: Record,
 }
@@ -65,10 +63,7 @@ impl Tagger {
     /// The scores of all labellings of a sentence: for marginals, n-best lists, samples and
     /// constraints.
     pub fn lattice(&self, sentence: &Sentence) -> Result<Lattice<'_>> {
-        let attributes = match self.longest_sentence {
-            Some(longest) if sentence.len() > longest => stops::extract(&self.extractor, sentence),
-            _ => self.extractor.extract(sentence),
-        }?;
+        let attributes = self.extractor.extract(sentence)?;
         let x = self.scorer.rows.encode(&attributes)?;
         let mut scores = vec![0.0; x.chain.num_parts()];
         self.scorer.scores(&x, &mut scores);

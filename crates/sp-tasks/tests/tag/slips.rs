@@ -107,22 +107,6 @@ fn a_file_without_blank_lines_is_cut_at_its_stops_or_trained_whole_by_the_crf() 
 }
 
 #[test]
-fn a_long_sequence_is_tagged_as_its_sentences_if_stops_ended_those_of_training() {
-    // Only the edge of the sentence tells `F` from `L`.
-    let tag = |train: &str, sentences: usize| {
-        let builder = Tagger::builder().template(template("U0:%x[-1,0]\nU1:%x[0,0]\n"));
-        let model = builder.fit(text(&train.repeat(9)), Crf::new()).unwrap().to_model_file();
-        let tagger = Tagger::from_model_file(&model.unwrap()).unwrap();
-        let text = Sentence::from_words(["a", "a", "a", "."].repeat(sentences));
-        tagger.tag(&text).unwrap().concat().matches('F').count()
-    };
-    let sentence = "a F\na L\na L\n. S\n";
-    assert_eq!(tag(&format!("{sentence}\n"), 40), 40);
-    assert_eq!(tag(&format!("{sentence}\n"), 2), 1);
-    assert_eq!(tag(&format!("{sentence}a L\n. S\n\n"), 40), 1);
-}
-
-#[test]
 fn input_is_not_foreign_for_a_late_known_attribute_or_a_sparse_model() {
     let fit = |crf: Crf| Tagger::builder().fit(text("X\tw=a\nY\tw=b\n"), crf).unwrap();
     let of = |name: &str| Sentence::from_attributes([[(name, 1.0)]; 60]).unwrap();
