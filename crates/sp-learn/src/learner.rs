@@ -124,7 +124,7 @@ impl Learner {
         }
         let distance = summary.lower_bound.filter(|_| summary.exact).map(|bound| {
             let share = (summary.objective - bound) / summary.objective;
-            format!(", and its objective is within {:.1}% of the optimum", 100.0 * share)
+            format!(", and its duality gap is {:.1}% of its objective", 100.0 * share)
         });
         let (passes, distance) = (summary.passes, distance.unwrap_or_default());
         let noun = if passes == 1 { "pass" } else { "passes" };

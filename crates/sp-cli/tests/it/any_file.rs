@@ -100,8 +100,8 @@ fn nothing_to_train_on_leaves_no_model() {
     help: write one pair a line, as `source words ||| target words`
     error: blank: there is no sentence pair to train on
     help: write one pair a line, as `source words ||| target words`
-    error: pairs: the gold links of these pairs have no sure link to train on
-    help: write sure links as `0-1`, or leave the links out to learn from the text alone
+    error: blank:1: this file has nothing on 8 of the 8 pairs, so it seems to cover only some
+    help: keep only the pairs that it covers; if the others have no links, pass --allow-unlinked
     error: empty: there is no sentence pair to train on
     help: write one pair a line, as `source words ||| target words`
     ");

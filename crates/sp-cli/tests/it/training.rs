@@ -71,6 +71,7 @@ fn a_checkpoint_goes_on_only_with_the_run_that_wrote_it() {
     .map(|options| sp.error(&format!("{TRAIN} --resume {options}")));
     assert_snapshot!(warning + &errors.concat(), @"
     warning: there is no checkpoint saved; starting afresh
+    warning: training did not converge in 1 pass, and its duality gap is 99.7% of its objective; --max-passes allows more
     error: saved: cannot resume from this checkpoint: it is of frank-wolfe, and this run is of lbfgs
     help: repeat the command that wrote it, or leave out --resume to start afresh
     error: saved: cannot resume from this checkpoint: it is of another lambda, or other options of the learner
