@@ -4,6 +4,8 @@ use crate::{Error, Mark, Quality, Result, Structure};
 
 /// A part whose expected amount is this close to 1 is in every output.
 const ROUNDING: f64 = 1e-9;
+/// Marginals that were summed in `f32`, or by sweeps, may be off by this much.
+const NOISE: f64 = 1e-3;
 /// Among equal scores, it leaves the outputs without a required part less weight than rounding does.
 const FIRST_BONUS: f64 = 40.0;
 /// Required parts that this does not bring in exclude each other.
@@ -38,23 +40,27 @@ pub trait Marginals: Structure {
         Mark::forbid(marks, scores)?;
         let (log_z, quality) = self.marginals(scores, workspace, expected)?;
         let required = || (0..marks.len()).filter(|&part| marks[part] == Mark::Required);
-        if required().all(|part| expected[part] >= 1.0 - ROUNDING) {
+        let are_within =
+            |gap: f64, expected: &[f64]| required().all(|at| expected[at] >= 1.0 - gap);
+        if are_within(ROUNDING, expected) {
             return Ok((log_z, quality));
         }
 
         // The least bonus that will do, as a larger one costs digits of `log Z`.
         let (mut bonus, mut step) = (0.0, FIRST_BONUS);
         while bonus < MAX_BONUS {
+            // One more step closes so small a gap, and what it leaves is the oracle's own error.
+            let is_last = are_within(NOISE, expected);
             required().for_each(|part| scores[part] += step);
             bonus += step;
             step = bonus;
             let (log_z, quality) = self.marginals(scores, workspace, expected)?;
-            if required().any(|part| expected[part] > 1.0 + ROUNDING) {
+            if required().any(|part| expected[part] > 1.0 + NOISE) {
                 return Err(Error::Invalid(
                     "an output can have a required part twice: override `marginals_given`".into(),
                 ));
             }
-            if required().all(|part| expected[part] >= 1.0 - ROUNDING) {
+            if is_last || are_within(ROUNDING, expected) {
                 return Ok((log_z - bonus * required().count() as f64, quality));
             }
         }

@@ -87,3 +87,46 @@ fn both_defaults_equal_brute_force_under_all_marks() {
         }
     }
 }
+
+/// A [`Subset`] whose marginals are off by this factor.
+struct Rough(f64);
+
+impl Structure for Rough {
+    type Output = Vec<usize>;
+    type Workspace = ();
+
+    fn num_parts(&self) -> usize {
+        ITEMS
+    }
+
+    fn parts(&self, y: &Vec<usize>, visit: impl FnMut(usize, f64)) {
+        Subset.parts(y, visit);
+    }
+
+    fn maximize(&self, scores: &[f64], _: &mut (), y: &mut Vec<usize>) -> Result<Quality> {
+        Subset.maximize(scores, &mut (), y)
+    }
+}
+
+impl Marginals for Rough {
+    fn marginals(
+        &self,
+        scores: &[f64],
+        _: &mut (),
+        expected: &mut [f64],
+    ) -> Result<(f64, Quality)> {
+        let answer = Subset.marginals(scores, &mut (), expected);
+        expected.iter_mut().for_each(|expected| *expected *= self.0);
+        answer
+    }
+}
+
+#[test]
+fn marginals_in_single_precision_will_do() {
+    let marks = [Mark::Required, Mark::Wrong, Mark::Free];
+    for factor in [1.0 - 1e-6, 1.0 + 1e-6] {
+        let (mut scores, mut expected) = ([-2.0, 1.0, 3.0], [0.0; ITEMS]);
+        let summed = Rough(factor).marginals_given(&marks, &mut scores, &mut (), &mut expected);
+        assert!((summed.unwrap().0 + 2.0).abs() < 1e-9, "{factor}");
+    }
+}
