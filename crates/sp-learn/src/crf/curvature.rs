@@ -3,6 +3,7 @@
 //! weights the time goes into reading them.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use rayon::prelude::*;
 use sp_core::kernels;
@@ -38,8 +39,9 @@ impl Curvature {
         self.pairs.clear();
     }
 
-    /// Learns from a step. A weight that stayed at zero says nothing about the free ones.
-    pub(super) fn learn(&mut self, from: &Point, to: &Point) {
+    /// Learns from a step. A `cornered` weight that stayed at zero says nothing about the free
+    /// ones. Any other stays there only if its slope happens to be rounded to zero.
+    pub(super) fn learn(&mut self, from: &Point, to: &Point, cornered: Range<usize>) {
         let dim = from.weights.len();
         let room = (MAX_ENTRIES / (2 * dim).max(1)).clamp(LEAST_PAIRS, MAX_PAIRS);
         let mut pair = if self.pairs.len() >= room { self.pairs.pop_back() } else { None }
@@ -49,7 +51,7 @@ impl Curvature {
             let mut product = 0.0;
             for (feature, (step, change)) in (chunk * CHUNK..).zip(steps.iter_mut().zip(changes)) {
                 let (before, after) = (from.weights[feature], to.weights[feature]);
-                let idle = before == 0.0 && after == 0.0;
+                let idle = before == 0.0 && after == 0.0 && cornered.contains(&feature);
                 *step = (after - before) as f32;
                 *change =
                     if idle { 0.0 } else { (to.gradient[feature] - from.gradient[feature]) as f32 };
@@ -103,4 +105,17 @@ fn add_then_dot(vector: &mut [f64], addend: Option<(f64, &[f32])>, other: &[f32]
 
 fn sum_in_order(terms: impl IndexedParallelIterator<Item = f64>) -> f64 {
     terms.collect::<Vec<_>>().iter().sum()
+}
+
+#[test]
+fn the_rounding_of_a_free_weight_does_not_turn_the_direction() {
+    let direction = |rounding: f64| {
+        let from = Point { weights: vec![0.0; 2], value: 1.0, gradient: vec![-1.0, -rounding] };
+        let to = Point { weights: vec![1.0, rounding], value: 0.5, gradient: vec![-0.5, 0.25] };
+        let (mut curvature, mut direction) = (Curvature::default(), to.gradient.clone());
+        curvature.learn(&from, &to, 0..0);
+        curvature.apply(&[1.0; 2], &mut direction);
+        direction
+    };
+    assert_eq!(direction(0.0), direction(1e-20));
 }

@@ -118,7 +118,7 @@ impl argmin_core::Solver<Objective<'_, '_>, OrthantState> for OrthantWise {
         let mut point = state.take_param().expect("the state has a point");
         self.find_direction(&point);
         if self.search(objective, &point)? {
-            self.curvature.learn(&point, &self.trial);
+            self.curvature.learn(&point, &self.trial, self.cornered(point.weights.len()));
             std::mem::swap(&mut point, &mut self.trial);
         } else {
             state = state.terminate_with(TerminationReason::SolverConverged);
