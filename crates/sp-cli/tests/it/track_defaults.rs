@@ -128,6 +128,17 @@ fn large_boxes_near_the_origin_are_no_corners() {
     sp.write("face.txt", rows(1..=80, |frame| format!("-1,{},40,300,400,0.9", 20 + frame)));
     assert_eq!(sp.run(0, "track predict face.txt --model model --out out.txt").1, "");
     assert_eq!(text(&sp, "out.txt").lines().count(), 80);
+
+    // Nor are the tracks of such boxes, beside a ground truth that is.
+    sp.write(
+        "gold.txt",
+        rows(1..=80, |frame| format!("1,{},40,{},440,1", 20 + frame, 320 + frame)),
+    );
+    assert_eq!(mota(&sp, "gold.txt out.txt --boxes corners"), 1.0);
+    let like_ours =
+        |frame| format!("1,{}.00,40.00,{}.00,440.00,1,-1,-1,-1", 20 + frame, 320 + frame);
+    sp.write("other.txt", rows(1..=80, like_ours));
+    assert_eq!(json(&sp, "track eval gold.txt other.txt --boxes corners")["motp"], 1.0);
 }
 
 #[test]
@@ -169,6 +180,9 @@ fn frames_that_one_side_skips_are_not_counted_against_the_other() {
     sp.write("all.txt", walk(1)).write("fifths.txt", walk(5));
     assert_eq!(mota(&sp, "fifths.txt all.txt"), 1.0);
     assert_eq!(mota(&sp, "fifths.txt all.txt --frame-step 1"), -3.0);
+    sp.write("few.txt", walk(20));
+    assert_eq!(mota(&sp, "few.txt all.txt"), 1.0);
+    assert_eq!(sp.run(0, "track eval few.txt few.txt").1, "");
     assert_snapshot!(sp.error("track eval all.txt fifths.txt"), @"
     error: fifths.txt: its frames come in steps of 5, and the ground truth's in steps of 1
     help: to score only its frames, pass --frame-step 5; to count the others as missed, --frame-step 1

@@ -9,7 +9,7 @@ use super::Sequence;
 use super::clock::{Clock, Steps};
 use super::features::Scene;
 use super::mismatch::{AS_THEY_ARE, COLUMNS, check_first_frames, check_matches};
-use super::survey::{LEAST_STEPS, check_areas};
+use super::survey::check_areas;
 use super::truth::Truth;
 use crate::{Error, Result};
 
@@ -44,8 +44,8 @@ impl<'a> Annotated<'a> {
                 check_areas(without_area, detections.len()).map_err(|error| error.in_file(name))?;
             notes.iter().chain(&of_areas).for_each(|text| note(text));
 
-            let step = Steps::of(truth.iter().map(|found| found.frame)).step(LEAST_STEPS);
-            let own = Steps::of(detections.iter().map(|found| found.frame)).step(LEAST_STEPS);
+            let step = Steps::of(truth.iter().map(|found| found.frame)).step();
+            let own = Steps::of(detections.iter().map(|found| found.frame)).step();
             if own / 2 >= step && !is_held_out {
                 note(&format!(
                     "its detections come in steps of {own} frames, so the model learns to fill the annotated frames between"

@@ -3,6 +3,11 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+/// Fewer distances between frames than these prove nothing.
+const LEAST_DISTANCES: usize = 4;
+/// Fewer than these may be those of boxes that are merely rare.
+const MANY_DISTANCES: usize = 9;
+
 /// The distances between a video's frames, which come in order.
 #[derive(Default)]
 pub(super) struct Steps {
@@ -23,15 +28,21 @@ impl Steps {
         }
     }
 
-    /// The step, or 1 if there are fewer than `least` distances to tell it by. A low quantile is
-    /// moved neither by frames without a box nor by a stray one.
-    pub(super) fn step(&self, least: usize) -> u32 {
+    pub(super) fn are_many(&self) -> bool {
+        self.counts.values().sum::<usize>() >= MANY_DISTANCES
+    }
+
+    /// The step, or 1 if the distances do not tell it. A low quantile is moved neither by frames
+    /// without a box nor by a stray one. A few distances must all be multiples of it.
+    pub(super) fn step(&self) -> u32 {
         let (total, mut below) = (self.counts.values().sum::<usize>(), 0);
         let step = self.counts.iter().find(|(_, count)| {
             below += **count;
             10 * below > total
         });
-        step.filter(|_| total >= least).map_or(1, |(step, _)| *step)
+        let is_kept = |step: &u32| self.counts.keys().all(|distance| distance % step <= step / 10);
+        let is_proven = |step: &u32| self.are_many() || (total >= LEAST_DISTANCES && is_kept(step));
+        step.map(|(step, _)| *step).filter(is_proven).unwrap_or(1)
     }
 }
 
@@ -111,8 +122,16 @@ impl Clock {
 #[test]
 fn uneven_steps_and_empty_frames_keep_their_numbers() {
     let frames = [33, 67, 100, 200, 233];
-    let clock = Clock::of(Steps::of(frames.into_iter()).step(4), frames.into_iter());
+    let clock = Clock::of(Steps::of(frames.into_iter()).step(), frames.into_iter());
     assert_eq!(frames.map(|frame| clock.tick(frame).unwrap()), [1, 2, 3, 6, 7]);
     assert_eq!([1, 4, 5, 7].map(|tick| clock.frame(tick)), [33, 133, 167, 233]);
     assert_eq!([0, 50, 133, 266].map(|frame| clock.tick(frame)), [Some(0), None, Some(4), Some(8)]);
+}
+
+#[test]
+fn a_few_frames_come_in_steps_only_if_all_keep_them() {
+    let step = |frames: &[u32]| Steps::of(frames.iter().copied()).step();
+    assert_eq!(step(&[1, 3, 5, 9, 11]), 2);
+    assert_eq!(step(&[1, 3, 6, 11, 15]), 1);
+    assert_eq!(step(&[1, 3, 5, 7]), 1);
 }

@@ -15,8 +15,6 @@ use super::{Benchmark, Boxes, ReadOptions, Scores, Sequence, TrackBox, Tracker};
 
 /// At least one in so many boxes must match.
 const RARITY: usize = 20;
-/// Fewer steps between frames than these prove nothing.
-const LEAST_STEPS: usize = 9;
 
 /// A sequence's name, its gold file and its predicted one.
 type Files = (String, [PathBuf; 2]);
@@ -194,11 +192,12 @@ fn keep_shared_frames(
     notes: &mut Vec<String>,
 ) -> Result<()> {
     let frames = |side: &[TrackBox]| Vec::from_iter(side.iter().map(|found| found.frame));
-    let [of_gold, own] =
-        sides.each_ref().map(|side| Steps::of(frames(side).into_iter()).step(LEAST_STEPS));
+    let steps = sides.each_ref().map(|side| Steps::of(frames(side).into_iter()));
+    let [of_gold, own] = steps.each_ref().map(Steps::step);
     let step = match options.frame_step {
         Some(step) => step,
-        None if own / 2 >= of_gold && !options.allow_mismatch => {
+        // A poor tracker may leave a few frames that are evenly spaced.
+        None if own / 2 >= of_gold && steps[1].are_many() && !options.allow_mismatch => {
             return Err(Error::new(format!(
                 "its frames come in steps of {own}, and the ground truth's in steps of {of_gold}"
             ))
@@ -279,6 +278,6 @@ fn read_pair(
     let counts = |Row { found, is_flagged, .. }: &Row| {
         !(*is_flagged && unscored.get(&(found.frame, found.id)) == Some(&found.rect))
     };
-    let rows = read_rows(&predicted, &options.fitted_to(&predicted)?, counts, notes)?;
+    let rows = read_rows(&predicted, &options.fitted_to_tracks(&files[1])?, counts, notes)?;
     Ok((gold, rows.into_iter().filter(counts).map(|row| row.found).collect()))
 }

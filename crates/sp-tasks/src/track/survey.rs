@@ -8,9 +8,8 @@ use super::clock::Steps;
 use super::{Detection, Tracker};
 use crate::{Error, Result};
 
-/// Fewer scores or steps than these prove nothing.
+/// Fewer scores than these prove nothing.
 const LEAST_SCORES: usize = 5;
-pub(super) const LEAST_STEPS: usize = 4;
 /// Of a longer video, evenly spaced scores are kept.
 const MAX_SCORES: usize = 1 << 16;
 
@@ -62,7 +61,7 @@ impl Survey {
         let mut settings = tracker.settings.clone();
         let mut notes = Vec::from_iter(check_areas(self.without_area, self.detections)?);
         let frame_step = tracker.frame_step.unwrap_or_else(|| {
-            let step = self.steps.step(LEAST_STEPS).min(settings.frame_step.unwrap_or(u32::MAX));
+            let step = self.steps.step().min(settings.frame_step.unwrap_or(u32::MAX));
             notes.extend((step > 1).then(|| {
                 format!("taking its frames, which come in steps of {step}, as consecutive; --frame-step 1 counts those between as missed")
             }));

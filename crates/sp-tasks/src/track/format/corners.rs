@@ -42,7 +42,7 @@ impl Evidence {
     }
 
     /// A right side moves with its left one, and a width does not: `var(b − a) < var(b)`.
-    fn suggests_corners(&self) -> bool {
+    pub(super) fn suggests_corners(&self) -> bool {
         let count = self.fitting as f64;
         let moves_along =
             |[a, b, aa, ab]: [f64; 4]| 2.0 * (ab - a * b / count) > aa - a * a / count;

@@ -14,6 +14,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use sp_io::{Error, Input, Result};
 
+use self::corners::Evidence;
 pub use self::folder::input_files;
 pub(super) use self::folder::{Kind, stem};
 pub use self::options::{Benchmark, Boxes, ReadOptions};
@@ -61,9 +62,21 @@ impl ReadOptions {
 
     /// For one of two files, which often come from two programs: sizes, if it cannot hold corners.
     pub(super) fn fitted_to(&self, input: &Input) -> Result<Self> {
+        self.corners_if(input, Evidence::allows_corners)
+    }
+
+    /// The same for predictions. Ours are always sizes, though large boxes near the origin could be
+    /// corners, so a file in their form must look like corners.
+    pub(super) fn fitted_to_tracks(&self, file: &Path) -> Result<Self> {
+        self.corners_if(&self.input(file), |boxes| {
+            boxes.suggests_corners() || (boxes.allows_corners() && !holds_own_tracks(file))
+        })
+    }
+
+    fn corners_if(&self, input: &Input, sign: impl Fn(&Evidence) -> bool) -> Result<Self> {
         let is_sizes = self.boxes == Some(Boxes::Corners)
             && !input.is_stream()
-            && !Rows::open(input, self)?.allow_corners()?;
+            && !Rows::open(input, self)?.hold_corners(sign)?;
         Ok(if is_sizes { self.boxes(Boxes::Sizes) } else { *self })
     }
 }

@@ -51,10 +51,10 @@ impl Rows {
         })
     }
 
-    /// Reads all rows, to tell whether their boxes can be corners.
-    pub(super) fn allow_corners(mut self) -> Result<bool> {
+    /// Reads all rows, to tell whether their boxes are corners: by the header, or else by `sign`.
+    pub(super) fn hold_corners(mut self, sign: impl Fn(&Evidence) -> bool) -> Result<bool> {
         while self.next_numbers()?.is_some() {}
-        Ok(self.named.map_or(self.corners.allows_corners(), |named| named == Boxes::Corners))
+        Ok(self.named.map_or_else(|| sign(&self.corners), |named| named == Boxes::Corners))
     }
 
     /// Places an error at the last row.
