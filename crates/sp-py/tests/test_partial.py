@@ -8,7 +8,7 @@ DIAGONAL = np.eye(6)[:, :, None]
 LINKS = [(k, k) for k in range(6)]
 
 
-@pytest.mark.parametrize("unknown", [True, np.True_, [2, 3, 4, 5], range(2, 6)])
+@pytest.mark.parametrize("unknown", [True, np.True_, [2, 3, 4, 5], range(2, 6), np.arange(6) > 1])
 def test_a_few_links_teach_the_rest(unknown):
     known = {"links": LINKS[:2], "unknown_rows": unknown}
     model = MatchModel().fit([DIAGONAL], [known])

@@ -47,7 +47,7 @@ def test_a_segmenter_takes_pictures_of_any_type():
         last,
         last / 255,
         last.astype(np.uint16) * 257,
-        np.dstack([last, masks[0]]),
+        np.dstack([last, np.full_like(last[..., 0], 255)]),
         np.asfortranarray(last),
     ]
     assert all(np.array_equal(mask, masks[3]) for mask in segmenter.predict(forms))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 from structpred import Segmenter, Tracker
 
 
@@ -73,3 +74,22 @@ def test_shifted_class_numbers_are_refused():
     with pytest.raises(ValueError, match="1 lower than the gold"):
         segmenter.score(pictures, masks + 1)
     assert segmenter.set_params(allow_mismatch=True).score(pictures, masks + 1) == 0
+
+
+def test_transparent_pictures_are_laid_on_white_as_by_the_command(sp, tmp_path):
+    rng = np.random.default_rng(0)
+    pixels = rng.integers(256, size=(16, 20, 4), dtype=np.uint8)
+    pixels[:8, :10, :3] = 0
+    Segmenter(feature_steps=5).fit([pixels], [pixels[..., 3] > 127]).save(tmp_path / "model")
+    whole, keyed = Image.fromarray(pixels), Image.fromarray(pixels[..., :3])
+    keyed.info["transparency"] = (0, 0, 0)
+    pictures = {"rgba": whole, "grey": whole.convert("LA"), "few": whole.quantize(8), "key": keyed}
+    (tmp_path / "in").mkdir()
+    for name, picture in pictures.items():
+        picture.save(tmp_path / f"in/{name}.png")
+    sp("segment predict in --model model --out masks --probabilities chances")
+    segmenter = Segmenter.load(tmp_path / "model")
+    for name in pictures:
+        with Image.open(tmp_path / f"in/{name}.png") as picture:
+            (found,) = segmenter.predict_proba([picture])
+        assert np.array_equal(found, np.load(tmp_path / f"chances/{name}.npy")), name

@@ -54,7 +54,8 @@ class MatchModel(_Links):
 
     A problem is an array of the shape (rows, columns, features) or, where only some pairs may be
     linked, a dict of `rows`, `columns`, `edges` and `features`. An answer of which some rows are
-    not known is a dict of `links` and `unknown_rows`: a list, or True for all without a link.
+    not known is a dict of `links` and `unknown_rows`: their numbers, a boolean for each row, or
+    True for all without a link.
     """
 
     _task = "match"
@@ -82,7 +83,9 @@ class MatchModel(_Links):
             raise ValueError("an answer is a list of links, or a dict of links and unknown_rows")
         unknown = y["unknown_rows"]
         if not isinstance(unknown, bool | np.bool_):
-            unknown = _arrays.whole(list(unknown), "unknown_rows", 1).tolist()
+            rows = np.asarray(list(unknown))
+            rows = np.flatnonzero(rows) if rows.dtype == bool and rows.ndim == 1 else rows
+            unknown = _arrays.whole(rows, "unknown_rows", 1).tolist()
         return _arrays.tuples(y["links"], "links"), unknown
 
     def predict(

@@ -11,24 +11,37 @@ from structpred import _arrays, _native
 from structpred._arrays import Array, Data
 from structpred._base import Learning, Path, Stored
 
-# Pillow's modes whose channels are not grey or red, green and blue.
-_OTHER_MODES = {"P", "PA", "CMYK", "YCbCr", "HSV", "LAB"}
+# Pillow's modes whose channels are not grey or red, green and blue, with any plain alpha last.
+_OTHER_MODES = {"P", "PA", "CMYK", "YCbCr", "HSV", "LAB", "RGBX", "RGBa"}
+# Those in which a PNG file may name one colour as transparent.
+_KEYED_MODES = {"1", "L", "RGB"}
+_WHITE = 65535
+
+
+def _pixels(image: Data) -> Array:
+    if hasattr(image, "getpalette"):
+        is_keyed = image.mode in _KEYED_MODES and "transparency" in image.info
+        if is_keyed or image.mode in _OTHER_MODES:
+            image = image.convert("RGBA")
+    return np.asarray(image)
 
 
 def _picture(image: Data) -> Array:
-    is_other = hasattr(image, "getpalette") and image.mode in _OTHER_MODES
-    pixels = np.asarray(image.convert("RGB") if is_other else image)
+    """Red, green and blue in 16 bits, laid on white and rounded as a file's pixels are."""
+    pixels = _pixels(image)
     if pixels.ndim not in (2, 3) or (pixels := np.atleast_3d(pixels)).shape[2] not in (1, 2, 3, 4):
         raise ValueError(
             f"a picture has a height, a width and up to 4 channels, not the shape {pixels.shape}"
         )
-    white = 1 if pixels.dtype.kind in "fb" else 65535 if pixels.dtype.str[1:] == "u2" else 255
-    colours = _arrays.floats(
-        pixels[..., [0, 1, 2] if pixels.shape[2] > 2 else [0, 0, 0]], "a picture", 3
-    )
-    if not ((colours >= 0) & (colours <= white)).all():
+    white = 1 if pixels.dtype.kind in "fb" else _WHITE if pixels.dtype.str[1:] == "u2" else 255
+    values = _arrays.floats(pixels, "a picture", 3)
+    if not ((values >= 0) & (values <= white)).all():
         raise ValueError(f"a picture of {pixels.dtype} must have values from 0 to {white}")
-    return np.rint(colours * (65535 / white)).astype(np.uint16)
+    levels = np.rint(values * (_WHITE / white)).astype(np.uint32)
+    colours = levels[..., [0, 1, 2] if levels.shape[2] > 2 else [0, 0, 0]]
+    if levels.shape[2] in (2, 4):
+        colours = _WHITE - (_WHITE - colours) * levels[..., -1:] // _WHITE
+    return np.ascontiguousarray(colours, np.uint16)
 
 
 def _pictures(X: Iterable[Data]) -> list[Array]:
@@ -54,8 +67,9 @@ def _labelled(X: Iterable[Data], y: Iterable[Data]) -> tuple[list[Array], list[A
 class Segmenter(Stored, Learning):
     """Gives each pixel a class, as `sp segment` does.
 
-    A picture is grey or RGB, with any alpha last. Floats go from 0 to 1, uint16 to 65535, and other
-    integers to 255. A mask holds classes from 0 on; 255 and -1 mark pixels without a label.
+    A picture is grey or RGB, with any alpha last, and is laid on white. Floats go from 0 to 1,
+    uint16 to 65535, and other integers to 255. A mask holds classes from 0 on; 255 and -1 mark
+    pixels without a label.
     """
 
     _task = "segment"
