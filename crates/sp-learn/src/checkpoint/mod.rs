@@ -30,6 +30,11 @@ impl Checkpoint {
         Self { solver: solver.into(), arrays }
     }
 
+    /// The λ at which it was trained, or 0 if its learner has none. `None` if it is damaged.
+    pub fn lambda(&self) -> Option<f64> {
+        self.numbers(Array::Objective).ok().map(|[lambda, _]| lambda)
+    }
+
     pub(crate) fn begin(solver: &str) -> Self {
         let mut checkpoint = Self::new(solver, BTreeMap::new());
         checkpoint.put(Array::Version, [VERSION]);

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde_json::json;
 use sp_core::{Example, Model, Weights};
 use sp_io::{Error, ModelFile, Result};
-use sp_learn::{Crf, CrfSolver, Learner, Perceptron, Perturbed, Ssvm};
+use sp_learn::{Checkpoint, Crf, CrfSolver, Learner, Perceptron, Perturbed, Ssvm};
 
 use super::model::{Instance, Linear, linear};
 use super::oracle::{OracleCounts, Purpose, Solver};
@@ -19,6 +19,9 @@ use crate::training::{Journal, Plan, Shard, Trained, Training};
 
 /// The values of λ × examples that are tried. A single example gets the middle one.
 const PENALTIES: [f64; 7] = [100.0, 10.0, 1.0, 0.1, 0.01, 1e-3, 1e-4];
+/// The CRF's λ for a single graph with approximate sums. With less, it balances the labels so finely
+/// for that graph that one of them often takes all nodes of a new one.
+const WIDE_GRAPH_LAMBDA: f64 = 1.0;
 /// From so many problems on, SGD needs fewer of their slow sums than L-BFGS.
 const SGD_PROBLEMS: usize = 16;
 /// With few weights, the perceptron goes on gaining long after its usual cap.
@@ -84,13 +87,20 @@ impl<T: Task> PredictorBuilder<'_, T> {
             training.reporter().warn(text);
         }
 
+        let mut lambdas = lambdas(&survey, has_margin).to_vec();
+        let began_at = journal.solver().and_then(Checkpoint::lambda);
+        let is_alone = survey.problems == 1 && dev.is_none();
+        // A run that is resumed keeps its λ.
+        if is_reweighted && is_alone && began_at != Some(lambdas[lambdas.len() / 2]) {
+            lambdas = vec![WIDE_GRAPH_LAMBDA];
+        }
         let model = linear(&space);
         let plan = Plan {
             model: &model,
             examples: &compiled,
             dev: dev.as_deref(),
             learners: &learners,
-            lambdas: &lambdas(&survey, has_margin),
+            lambdas: &lambdas,
             error: &|weights, held_out| error(&model, weights, held_out),
         };
         let Trained { weights, mut record } = training.fit_in(&journal, plan)?;

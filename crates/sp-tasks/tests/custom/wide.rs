@@ -20,9 +20,14 @@ struct Communities {
 impl Communities {
     /// Four edges in five go from a label to the one that is `step` further.
     fn new(seed: u64, step: usize) -> Self {
+        Self::noisy(seed, step, 0.8)
+    }
+
+    /// `spread` is the standard deviation of the features' noise.
+    fn noisy(seed: u64, step: usize, spread: f64) -> Self {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
         let labels = Vec::from_iter((0..NODES).map(|_| rng.random_range(0..LABELS)));
-        let mut noise = || (0..3).map(|_| rng.random_range(-0.8..0.8)).sum::<f64>();
+        let mut noise = || (0..3).map(|_| rng.random_range(-spread..spread)).sum::<f64>();
         let mut vector = |&own| std::array::from_fn(|label| f64::from(label == own) + noise());
         let vectors: Vec<[f64; LABELS]> = labels.iter().map(&mut vector).collect();
         let is_plain = |&(x, &own): &(&[f64; LABELS], &usize)| x.iter().all(|&one| one <= x[own]);
@@ -92,4 +97,32 @@ fn a_fifth_of_the_labels_fills_in_the_rest_whether_neighbours_agree_or_differ() 
             }
         }
     }
+}
+
+#[test]
+fn the_crf_of_one_graph_with_weak_features_labels_new_graphs() {
+    let graphs = [0, 1, 2, 3, 4, 5].map(|seed| Communities::noisy(seed, 0, 1.2));
+    let examples = Examples::new([graphs[0].labelled(1)]);
+    let accuracy = |crf: Crf| {
+        let predictor = Predictor::builder().fit(&examples, crf).unwrap();
+        let one = |test: &Communities| test.accuracy(&predictor.predict(&test.graph).unwrap());
+        graphs[1..].iter().map(one).sum::<f64>() / 5.0
+    };
+    let (default, loose) = (accuracy(Crf::new()), accuracy(Crf::new().lambda(0.1)));
+    assert!(default > 0.84 && default > loose + 0.03, "{default} {loose}");
+}
+
+#[test]
+fn a_resumed_run_keeps_the_lambda_of_other_single_problems() {
+    let folder = tempfile::tempdir().unwrap();
+    let examples = Examples::new([Communities::new(0, 0).labelled(1)]);
+    let lambda = |crf: Crf, name: &str, resumes: bool| {
+        let training = Training::from(crf.max_passes(2)).checkpoint(folder.path().join(name));
+        let training = if resumes { training.resume() } else { training };
+        let settings = Predictor::builder().fit(&examples, training).unwrap().describe();
+        settings.into_iter().find(|setting| setting.0 == "lambda").unwrap().1
+    };
+    lambda(Crf::new().lambda(0.1), "loose", false);
+    assert_eq!(lambda(Crf::new(), "loose", true), "0.1");
+    assert_eq!([false, true].map(|resumes| lambda(Crf::new(), "default", resumes)), ["1"; 2]);
 }
