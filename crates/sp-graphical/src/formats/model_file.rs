@@ -4,7 +4,7 @@ use sp_io::{ModelFile, Result};
 
 use crate::{Net, Variable};
 
-pub(super) const TASK: &str = "mrf";
+const TASK: &str = "mrf";
 
 impl Net {
     /// The Markov net in a model file.

@@ -9,7 +9,7 @@ use flate2::bufread::MultiGzDecoder;
 use sp_core::Progress;
 use sp_io::{Error, Input, ModelFile, Output, Result};
 
-use super::{Entries, Text, bif, model_file, uai};
+use super::{Entries, Text, bif, uai};
 use crate::{Net, Variable};
 
 /// Other tools would open a file of such a name, and fail on ours.
@@ -109,12 +109,11 @@ impl Net {
         Format::of(path.as_ref(), is_bayes).map(drop)
     }
 
-    /// Fails if `path` is a file, unless it is empty or a net just as [`Self::save`] writes it.
+    /// Fails if `path` is a file, unless it is empty, a model of any task, or a net just as
+    /// [`Self::save`] writes it.
     pub fn check_replaceable(path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let has_contents = path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
-        let is_output = path == Path::new("-") || path == Path::new("/dev/stdout");
-        if is_output || !has_contents || is_ours(path) {
+        if ModelFile::check_replaceable(path).is_ok() || is_ours(path) {
             return Ok(());
         }
         let error = Error::new("this file exists, and is not a net as sp writes it").in_file(path);
@@ -123,9 +122,6 @@ impl Net {
 }
 
 fn is_ours(path: &Path) -> bool {
-    if ModelFile::is_at(&path.into()) {
-        return ModelFile::open(path).is_ok_and(|file| file.task() == model_file::TASK);
-    }
     let Ok(Some(stored)) = text_if_it_begins_as_ours(path) else { return false };
     let mut rest = Expected(&stored);
     let written = Text::read(&Input::text("net", &stored)).and_then(|text| {

@@ -255,13 +255,14 @@ fn a_net_replaces_only_what_it_could_have_written() {
         (ours("a.uai") + "# mine\n").into_bytes(),
         UAI.into(),
         "a,b\n0,1\n".into(),
-        ModelFile::new("tag", &()).unwrap().to_bytes(),
     ] {
         fs::write(&path, &theirs).unwrap();
         assert!(bayes.save(&path).unwrap_err().help().unwrap().contains("--force"));
         assert_eq!(fs::read(&path).unwrap(), theirs);
         bayes.save_over(&path).unwrap();
     }
+    fs::write(&path, ModelFile::new("tag", &()).unwrap().to_bytes()).unwrap();
+    bayes.save(&path).unwrap();
     for name in ["c.xdsl", "c.NET", "c.xmlbif.gz", "c.json"] {
         assert!(bayes.save_over(folder.path().join(name)).is_err(), "{name}");
     }

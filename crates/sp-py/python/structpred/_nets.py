@@ -84,7 +84,7 @@ class _Net(BaseEstimator):  # type: ignore[misc]
     def save(self, path: Path, *, force: bool = False) -> None:
         """Write the net as `sp` does: .uai, a Bayes net as BIF, a Markov net as a model file.
 
-        Without `force`, it replaces no file but a net that is just as `sp` writes it.
+        Without `force`, it replaces no file but a model, or a net that is just as `sp` writes it.
         """
         net, _, threads = self._fitted
         net.save(path, self._remark(), force, threads)
