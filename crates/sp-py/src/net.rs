@@ -15,7 +15,7 @@ use sp_graphical::{
     Verdict,
 };
 use sp_io::quoted;
-use sp_io::table::{Case, check_doubtful, is_hole};
+use sp_io::table::{Case, check_doubtful, doubt, is_hole};
 
 use crate::error::{Result, invalid};
 use crate::job::{Runner, warn};
@@ -119,7 +119,10 @@ pub fn survey(
         for (variable, _) in columns.iter().filter(|(_, standing)| *standing != Standing::Declared) {
             for state in variable.states.iter().filter(|state| !not_missing.contains(state)) {
                 check_doubtful(state, &variable.name)?;
-                if is_hole(state) {
+                // `astype(str)` makes `nan` and `<NA>` of holes. Only `NA` is also a word.
+                if is_hole(state) && state != "NA" {
+                    return Err(doubt(state, &variable.name).into());
+                } else if is_hole(state) {
                     let (shown, name) = (quoted(state), quoted(&variable.name));
                     progress.warn(&format!(
                         "{shown} is a string, so it is a state of {name}; --missing '{state}' makes it a hole"
@@ -127,7 +130,7 @@ pub fn survey(
                 }
             }
         }
-        Ok(Survey::new(&columns, &cells, case)?.run(progress)?)
+        Ok(Survey::new(&columns, &cells, case)?.not_missing(&not_missing).run(progress)?)
     })
 }
 

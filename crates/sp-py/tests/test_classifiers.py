@@ -121,7 +121,19 @@ def test_totals_twins_and_unknown_labels_are_refused(people):
     with pytest.raises(ValueError, match="case="):
         Classifier().fit(X, twins)
     assert Classifier(alpha=0.01, case="merge").fit(X, twins).classes_.tolist() == ["no", "yes"]
-    unknown = np.where(X.age > 50, "?", y)
-    with pytest.raises(ValueError, match="not_missing="):
-        Classifier().fit(X, unknown)
-    assert "?" in Classifier(alpha=0.01, not_missing=["?"]).fit(X, unknown).classes_
+    for token in "?.":
+        unknown = np.where(X.age > 50, token, y)
+        with pytest.raises(ValueError, match="not_missing="):
+            Classifier().fit(X, unknown)
+        assert token in Classifier(alpha=0.01, not_missing=[token]).fit(X, unknown).classes_
+
+
+@pytest.mark.parametrize("kind", [Classifier, MultiLabelClassifier])
+def test_an_svms_weighted_rows_count_as_copies_up_to_its_tolerance(people, rng, kind):
+    X, y = people[0].to_numpy(), people[1]
+    y[::7] = "no"
+    counts = rng.integers(0, 4, len(y))
+    model = kind(learner="ssvm", alpha=0.1, tol=1e-8)
+    copied = model.fit(X.repeat(counts, axis=0), y.repeat(counts)).decision_function(X)
+    assert np.allclose(model.fit(X, y, counts).decision_function(X), copied, atol=2e-3)
+    assert not np.allclose(model.fit(X, y).decision_function(X), copied, atol=2e-2)

@@ -138,3 +138,12 @@ def test_merged_spellings_are_scored_as_their_state():
     rows = pd.DataFrame({"a": ["yes", "Yes", "no", "yes."], "b": list("xxyx")})
     net = BayesNet(case="merge").fit(rows)
     assert net.score(rows) == net.score(rows.assign(a=["yes", "yes", "no", "yes"]))
+
+
+@pytest.mark.parametrize("token", ["nan", "<NA>", "."])
+def test_a_hole_that_became_a_string_is_refused(token):
+    X = pd.DataFrame({"a": ["0", token, "1", "0", "1"], "b": list("uuvvu")})
+    with pytest.raises(ValueError, match="not_missing="):
+        BayesNet().fit(X)
+    assert set(BayesNet(missing=token).fit(X).marginals()["a"]) == {"0", "1"}
+    assert set(BayesNet(not_missing=token).fit(X).marginals()["a"]) == {"0", "1", token}

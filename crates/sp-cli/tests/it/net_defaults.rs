@@ -165,3 +165,20 @@ fn each_refusal_names_its_way_through() {
     ));
     assert_eq!(sp.read("m.bif"), None);
 }
+
+#[test]
+fn a_point_or_a_dash_that_may_be_a_hole_is_refused() {
+    let sp = Sandbox::new();
+    let fit = "bn fit t.csv -m -";
+    let table = |[a, b, odd]: [&str; 3]| format!("x,y\n{a},u\n{odd},u\n{b},v\n{a},v\n{b},u\n");
+    for [a, b, odd] in [["0", "1", "."], ["0", "1", "-"], ["no", "yes", "."], ["no", "yes", "na"]] {
+        let with_hole = sp.write("t.csv", table([a, b, ""])).ok(fit);
+        let error = sp.write("t.csv", table([a, b, odd])).error(fit);
+        assert!(error.contains("t.csv:3") && error.contains("--not-missing"), "{error}");
+        assert_eq!(sp.ok(&format!("{fit} --missing {odd}")), with_hole);
+        assert!(sp.ok(&format!("{fit} --not-missing {odd}")).contains("[ 3 ]"));
+    }
+    for states in [["+", "0", "-"], ["A", "C", "-"], ["NN", ":", "."]] {
+        assert!(sp.write("t.csv", table(states)).ok(fit).contains("[ 3 ]"), "{states:?}");
+    }
+}

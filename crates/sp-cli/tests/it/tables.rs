@@ -143,6 +143,24 @@ fn rows_without_a_known_label_are_not_learned() {
 }
 
 #[test]
+fn a_label_that_may_be_unknown_is_refused_until_it_is_named() {
+    let sp = Sandbox::new();
+    let train = "classify train t.csv --lambda 0.01 -m m";
+    let table = |[a, b, odd]: [&str; 3]| format!("x,class\n1,{a}\n2,{a}\n50,{odd}\n8,{b}\n9,{b}\n");
+    let predicts = |odd| sp.ok("classify predict t.csv -m m").lines().any(|line| line == odd);
+    for labels @ [.., odd] in [["0", "1", "."], ["0", "1", "-"], ["no", "yes", "."]] {
+        assert!(sp.write("t.csv", table(labels)).error(train).contains("--not-missing"));
+        sp.ok(&format!("{train} --missing {odd}"));
+        assert!(!predicts(odd));
+        sp.ok(&format!("{train} --not-missing {odd}"));
+        assert!(predicts(odd));
+    }
+    for labels in [["+", "0", "-"], ["cat", "dog", "-"]] {
+        sp.write("t.csv", table(labels)).ok(train);
+    }
+}
+
+#[test]
 fn the_holes_of_r_are_holes_and_its_text_is_text() {
     let sp = Sandbox::new();
     let text = |hole| {

@@ -50,10 +50,12 @@ impl Data {
         }
         let survey =
             Survey::new(&columns, &cells, table.case()).map_err(|e| e.in_file(table.name()))?;
-        let verdicts = survey.judge(&warn).map_err(|(row, error)| match row {
-            Some(row) => error.at(table.name(), lines[row]),
-            None => error.in_file(table.name()),
-        })?;
+        let verdicts = survey.not_missing(table.not_missing()).judge(&warn).map_err(
+            |(row, error)| match row {
+                Some(row) => error.at(table.name(), lines[row]),
+                None => error.in_file(table.name()),
+            },
+        )?;
         let settled = columns.iter_mut().zip(&verdicts).map(|((variable, standing), places)| {
             Some(settle(variable, *standing, places.as_ref()?))
         });

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 use sp_core::Progress;
-use sp_io::table::{Case, Grid, Value, is_unnamed, names_a_time, unify};
+use sp_io::table::{Case, Grid, Value, doubt, find_blank, is_unnamed, names_a_time, unify};
 use sp_io::{Error, Result, counted, quoted};
 use sp_oracles::factor_graph::UNKNOWN;
 
@@ -21,8 +21,6 @@ const ROWS_PER_STATE: usize = 20;
 /// The same for hours, days, weeks and years.
 const MANY_TIMES: usize = 53;
 const ROWS_PER_TIME: usize = 5;
-/// Some programs write a missing value so, but more often it is an answer.
-const BLANK_LOOKING: [&str; 5] = ["-", "--", ".", "na", "NaT"];
 /// In fewer rows, a state may well occur only once.
 const TELLING_ROWS: usize = 20;
 
@@ -44,6 +42,7 @@ pub struct Survey<'a> {
     columns: &'a [(Variable, Standing)],
     cells: &'a [u32],
     case: Option<Case>,
+    not_missing: &'a [String],
 }
 
 /// `None` for a column that is left out; or, for each state, the place of the one that stands for it.
@@ -67,7 +66,12 @@ impl<'a> Survey<'a> {
         {
             return Err(Error::new("data needs a state or a hole for each variable in every row"));
         }
-        Ok(Self { columns, cells, case })
+        Ok(Self { columns, cells, case, not_missing: &[] })
+    }
+
+    /// These texts are states, even if they look like missing values, as `.` does.
+    pub fn not_missing(self, not_missing: &'a [String]) -> Self {
+        Self { not_missing, ..self }
     }
 
     /// A verdict for each column. What was assumed goes to `progress`.
@@ -110,7 +114,7 @@ impl<'a> Survey<'a> {
         }
 
         let (mut verdicts, mut counters, mut numeric) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut crowded, mut blanks) = (Vec::new(), BTreeSet::new());
+        let (mut crowded, mut dashes) = (Vec::new(), BTreeSet::new());
         for (column, (Variable { name, states }, standing)) in self.columns.iter().enumerate() {
             let is_found = *standing == Standing::Found;
             if is_found
@@ -127,9 +131,16 @@ impl<'a> Survey<'a> {
             let own = Vec::from_iter(
                 own.map(|state| if are_codes { Value::Text } else { values[column][state] }),
             );
-            blanks.extend(
-                states.iter().filter(|state| is_found && BLANK_LOOKING.contains(&state.as_str())),
-            );
+            if is_found {
+                if let Some(blank) = find_blank(states, self.not_missing) {
+                    let row = self.column(column).position(|cell| cell as usize == blank);
+                    return Err((row, doubt(&states[blank], name)));
+                }
+                let is_dash = |state: &&String| matches!(state.as_str(), "-" | "--");
+                dashes.extend(
+                    states.iter().filter(is_dash).filter(|s| !self.not_missing.contains(s)),
+                );
+            }
             match Crowding::of(
                 name,
                 &own,
@@ -157,10 +168,10 @@ impl<'a> Survey<'a> {
         if !numeric.is_empty() {
             note(format!("each number is a state of its own, in no order, in {}", listed(numeric)));
         }
-        for blank in blanks {
+        for dash in dashes {
             note(format!(
-                "{} is a state; --missing '{blank}' makes it a missing value",
-                quoted(blank)
+                "{} is a state; --missing '{dash}' makes it a missing value",
+                quoted(dash)
             ));
         }
         let is_empty = |(own, standing): &&(Variable, Standing)| {

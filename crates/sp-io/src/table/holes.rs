@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::TableOptions;
 use super::split::Mark;
+use super::{TableOptions, Value};
 use crate::{Error, Result, counted, quoted};
 
 /// Whether R, pandas, NumPy or a spreadsheet writes a missing value so. In a table's bare cell it is
@@ -31,22 +31,40 @@ fn is_spreadsheet_error(cell: &str) -> bool {
         || (rest.len() > 2 && rest.bytes().all(|byte| byte == b'#'))
 }
 
+/// The first of a column's different texts that SAS, Stata, pandas or a typist may have written for a
+/// missing value, judging by the others. A sign beside other signs, as `-` beside `+`, is an answer.
+/// So is a dash among words, where it mostly says "none" or marks a gap.
+pub fn find_blank(texts: &[impl AsRef<str>], not_missing: &[String]) -> Option<usize> {
+    let is_blank = |text: &str| matches!(text, "-" | "--" | "." | "na" | "NaT");
+    let is_sign = |text: &str| !text.contains(char::is_alphanumeric);
+    let others = || texts.iter().map(AsRef::as_ref).filter(|text| !is_blank(text));
+    let is_answer = |text: &str| {
+        not_missing.iter().any(|own| own == text)
+            || others().next().is_none()
+            || (is_sign(text) && others().any(is_sign))
+            || (text.starts_with('-') && others().any(|other| Value::of(other) == Value::Text))
+    };
+    texts.iter().map(AsRef::as_ref).position(|text| is_blank(text) && !is_answer(text))
+}
+
 /// Refuses a cell that [`is_doubtful`]. The error has no place yet.
 pub fn check_doubtful(cell: &str, column: &str) -> Result<()> {
-    if !is_doubtful(cell) {
-        return Ok(());
-    }
+    if is_doubtful(cell) { Err(doubt(cell, column)) } else { Ok(()) }
+}
+
+/// The error for a cell that may be a missing value or text. It has no place yet.
+pub fn doubt(cell: &str, column: &str) -> Error {
     let message =
         format!("{} holds {}, which may stand for a missing value", quoted(column), quoted(cell));
-    Err(Error::new(message).with_help(format!(
+    Error::new(message).with_help(format!(
         "if it does, pass --missing '{cell}'; if it is text, pass --not-missing '{cell}'"
-    )))
+    ))
 }
 
 /// Tells a table's missing values from its text, and remembers what it assumed.
 pub(super) struct Holes {
     missing: Vec<String>,
-    not_missing: Vec<String>,
+    pub(super) not_missing: Vec<String>,
     /// By column; those past the end have the default.
     columns: Vec<Exceptions>,
     /// How many cells had each token that the user did not name, and whether it was a hole.

@@ -29,7 +29,7 @@ mod writer;
 pub use case::{Case, likeness, unify};
 pub use grid::{Grid, Value};
 pub use header::{has_word, is_unnamed, names_a_time};
-pub use holes::{check_doubtful, is_doubtful, is_hole};
+pub use holes::{check_doubtful, doubt, find_blank, is_doubtful, is_hole};
 pub use numbers::{DecimalMark, Numbers};
 pub use options::TableOptions;
 pub use reader::Table;

@@ -133,6 +133,11 @@ impl Table {
         self.case
     }
 
+    /// What [`TableOptions::not_missing`] said.
+    pub fn not_missing(&self) -> &[String] {
+        &self.holes.not_missing
+    }
+
     /// In this column, these texts are neither missing values nor refused, unless
     /// [`TableOptions::missing`] names them.
     pub fn keep_states(&mut self, column: usize, states: &[String]) {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use sp_io::table::{Case, is_doubtful, is_hole};
+use sp_io::table::{Case, find_blank, is_doubtful, is_hole};
 use sp_io::{Error, Result, quoted};
 
 use super::format::{self, Layout, Source};
@@ -148,9 +148,8 @@ impl Examples {
         }
         // Text in memory is as a quoted cell, where `NA` is Namibia. `nan` is what `str` makes of a hole.
         let may_be_unknown = |label: &str| is_doubtful(label) || (is_hole(label) && label != "NA");
-        if let Some(label) =
-            labels.iter().find(|l| may_be_unknown(l) && !self.not_missing.contains(l))
-        {
+        let token = labels.iter().find(|l| may_be_unknown(l) && !self.not_missing.contains(l));
+        if let Some(label) = token.or_else(|| labels.get(find_blank(labels, &self.not_missing)?)) {
             let message =
                 format!("the label {} may stand for one that is not known", quoted(label));
             let help =

@@ -9,7 +9,7 @@ use sp_io::{Lookahead, Result, quoted};
 
 use super::binding::Binding;
 use super::cells::Cells;
-use super::misfits::{check_classes, check_lists};
+use super::misfits::{check_blanks, check_classes, check_lists};
 use super::targets::is_conventional;
 use super::{Column, Columns, Dialect, Kind, Layout, Source, Targets, open_table, unlabelled};
 use crate::classify::Examples;
@@ -77,6 +77,10 @@ pub(super) fn read_table(
     if !targets.multi_label {
         if source.labels.is_empty() && !is_conventional(&targets.columns[0].1) {
             check_classes(&labels, &targets.columns[0].1).map_err(|error| error.in_file(file))?;
+        }
+        if table.declared(roles.labels[0]).is_none() {
+            check_blanks(&labels, &targets.columns[0].1, &source.dialect.not_missing)
+                .map_err(|error| error.in_file(file))?;
         }
         if !roles.categorical.contains(&roles.labels[0]) {
             check_lists(&labels, &targets.columns[0].1).map_err(|error| error.in_file(file))?;

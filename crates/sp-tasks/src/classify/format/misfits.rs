@@ -1,7 +1,8 @@
-//! Columns of measurements, and lists of labels, that would pass for classes.
+//! Columns of measurements, lists of labels and missing values that would pass for classes.
 
 use std::collections::BTreeSet;
 
+use sp_io::table::{doubt, find_blank};
 use sp_io::{Error, Result, quoted};
 
 /// In fewer rows, a label may well occur only once.
@@ -16,6 +17,16 @@ pub(super) fn check_classes(labels: &[Vec<String>], column: &str) -> Result<()> 
     let (column, rows) = (quoted(column), labels.len());
     Err(Error::new(format!("the last column, {column}, has {classes} values in {rows} rows"))
         .with_help("name the column of the labels with --label"))
+}
+
+/// Refuses a class that may stand for an unknown one, as `.` beside `0` and `1`.
+pub(super) fn check_blanks(
+    labels: &[Vec<String>],
+    column: &str,
+    not_missing: &[String],
+) -> Result<()> {
+    let classes = Vec::from_iter(BTreeSet::from_iter(labels.iter().flatten()));
+    find_blank(&classes, not_missing).map_or(Ok(()), |blank| Err(doubt(classes[blank], column)))
 }
 
 /// Refuses a class that seems to be a list of others.
