@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 import sklearn_crfsuite
 import structpred
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import make_scorer
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from structpred import CRF, Tagger, metrics, scorers, utils
@@ -146,11 +147,36 @@ def test_its_scorers_and_flatten(data):
     assert utils.flatten([["a", "b"], [], ["c"]]) == ["a", "b", "c"]
 
 
+def test_flat_scores_take_lists_that_are_already_flat():
+    for gold, predicted in [
+        (["B-PER", "O"], ["I-PER", "O"]),
+        (pd.Series(["NOUN", "ADJ"]), np.array(["ADJ", "ADJ"])),
+        ([0, 1], iter([0, 0])),
+        (["B", "O"], ["O", "O"]),
+    ]:
+        assert metrics.flat_accuracy_score(gold, predicted) == 0.5
+
+
+def test_an_unconverged_run_names_its_own_option(data):
+    with pytest.warns(ConvergenceWarning, match="max_iterations allows"):
+        CRF(max_iterations=1).fit(*data)
+    with pytest.warns(ConvergenceWarning, match="max_iter allows"):
+        Tagger(max_iter=1).fit(*data)
+
+
+def test_eli5_explains_labels_that_are_numbers():
+    eli5 = pytest.importorskip("eli5")
+    crf = CRF().fit([[{"w": "a"}, {"w": "b"}]], [[7, 10]])
+    (target,) = eli5.explain_weights(crf, targets=[10]).targets
+    assert [weight.feature for weight in target.feature_weights.pos] == ["w:b"]
+
+
 def test_shapes_that_only_look_like_sentences_are_named():
     X, frame = [[{"a": 1}, {"b": 1}]], pd.DataFrame({"a": [1, 2]})
     for call, error, message in [
-        (lambda: metrics.flat_accuracy_score(["B-X", "I-X"], ["B-X", "B-X"]), TypeError, "a list"),
-        (lambda: metrics.flat_f1_score([0, 1], [0, 0]), TypeError, "item 0 is of type int"),
+        (lambda: metrics.flat_accuracy_score(["BE", "S"], ["SS", "S"]), TypeError, "one label, or"),
+        (lambda: metrics.flat_f1_score([0, 1], [[0], [0]]), TypeError, "item 0 is of type int"),
+        (lambda: metrics.flat_f1_score(frame, frame), TypeError, "not one DataFrame"),
         (lambda: metrics.sequence_accuracy_score(["ab"], ["ab"]), TypeError, "each sentence"),
         (lambda: metrics.flat_accuracy_score([[1, 2]], [[1]]), ValueError, "2 labels in y_true"),
         (lambda: CRF().fit(frame, [["x"], ["y"]]), TypeError, "group its rows by sentence"),

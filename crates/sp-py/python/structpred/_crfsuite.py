@@ -41,6 +41,7 @@ class CRF(Tagging, BaseEstimator):  # type: ignore[misc]
     `pa_type` to `trainer_cls` are here so that `fit` can say that they are not offered.
     """
 
+    _cap = "max_iterations"
     literal_labels = True
     legal = False
 

@@ -17,6 +17,21 @@ from structpred._crfsuite import CRF
 _DISPATCHER = "eli5.explain"
 
 
+class _Spelled:
+    """A CRF with its labels as strings, which are all that eli5 takes."""
+
+    def __init__(self, crf: CRF) -> None:
+        self._crf = crf
+        self.attributes_ = crf.attributes_
+        self.classes_ = [str(label) for label in crf.classes_]
+        self.state_features_ = {(a, str(b)): w for (a, b), w in crf.state_features_.items()}
+        transitions = crf.transition_features_.items()
+        self.transition_features_ = {(str(a), str(b)): w for (a, b), w in transitions}
+
+    def __repr__(self) -> str:
+        return repr(self._crf)
+
+
 def _explain(crf: CRF, **options: Any) -> Any:
     # eli5's explainer needs sklearn-crfsuite only for the name `CRF`.
     stands_in = "sklearn_crfsuite" not in sys.modules and find_spec("sklearn_crfsuite") is None
@@ -27,7 +42,9 @@ def _explain(crf: CRF, **options: Any) -> Any:
     finally:
         if stands_in:
             del sys.modules["sklearn_crfsuite"]
-    return explainer.explain_weights_sklearn_crfsuite(crf, **options)
+    if options.get("targets") is not None:
+        options["targets"] = [str(target) for target in options["targets"]]
+    return explainer.explain_weights_sklearn_crfsuite(_Spelled(crf), **options)
 
 
 class _Loader(SourceFileLoader):

@@ -1,6 +1,7 @@
 """Lists of sentences and of their labels, and the shapes that only look like them."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -52,6 +53,30 @@ def paired(y_true: Sentences, y_pred: Sentences) -> list[tuple[list[Any], list[A
                 f"item {number} has {len(right)} labels in y_true, and {len(found)} in y_pred"
             )
     return pairs
+
+
+def flattened(y_true: Sentences, y_pred: Sentences) -> tuple[list[Any], list[Any]]:
+    """The labels of all tokens, from lists of sentences or from lists that are already flat."""
+    if not any(isinstance(y, pd.DataFrame) for y in (y_true, y_pred)):
+        gold, predicted = list(_arrays.items(y_true)), list(_arrays.items(y_pred))
+        if not any(isinstance(y, Mapping) or _is_sequence(y) for y in chain(gold, predicted)):
+            if _may_be_spelled(gold, predicted):
+                raise TypeError(
+                    "each string may be one label, or a sentence with a letter for each token: "
+                    "pass [y_true] and [y_pred] for labels, or list(string) for each sentence"
+                )
+            return gold, predicted
+        y_true, y_pred = gold, predicted
+    pairs = paired(y_true, y_pred)
+    return [y for labels, _ in pairs for y in labels], [y for _, labels in pairs for y in labels]
+
+
+def _may_be_spelled(gold: list[Any], predicted: list[Any]) -> bool:
+    """As `["BMES", "BE"]` is, which sklearn-crfsuite takes for two sentences."""
+    if not all(isinstance(y, str) and y.isalnum() for y in chain(gold, predicted)):
+        return False
+    lengths = [len(y) for y in gold]
+    return lengths == [len(y) for y in predicted] and max(lengths, default=0) > 1
 
 
 def name_of(label: Any, *, takes_holes: bool = False) -> str:

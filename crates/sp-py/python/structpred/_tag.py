@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
-from structpred import _arrays, _native
+from structpred import _arrays, _native, _warnings
 from structpred._base import Learning, Stored
 from structpred._sequences import Sentences, listed, name_of, names_of, weights_of
 
@@ -19,6 +19,7 @@ class Tagging(Stored):
     """How a tagger is fitted, and what it then answers."""
 
     _task = "tag"
+    _cap = "max_iter"
     missing: Any = None
     literal_labels: bool
     legal: bool | None
@@ -63,9 +64,9 @@ class Tagging(Stored):
         sentences, answers = listed(X, "X"), listed(y, "y")
         train = self._labelled(sentences, answers, sample_weight)
         dev = None if X_dev is None or y_dev is None else self._labelled(X_dev, y_dev)
-        return self._keep(
-            _native.fit_tag(train, dev, *self._settings(train)), set().union(*answers)
-        )
+        with _warnings.cap_named(self._cap):
+            model = _native.fit_tag(train, dev, *self._settings(train))
+        return self._keep(model, set().union(*answers))
 
     @property
     def _asked(self) -> dict[str, Any]:

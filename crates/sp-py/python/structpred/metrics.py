@@ -6,7 +6,7 @@ from sklearn import metrics
 
 from structpred import _native
 from structpred._base import runner
-from structpred._sequences import Sentences, name_of, names_of, paired
+from structpred._sequences import Sentences, flattened, name_of, names_of, paired
 
 __all__ = [
     "flat_accuracy_score",
@@ -21,41 +21,36 @@ __all__ = [
 ]
 
 
-def _flat(y_true: Sentences, y_pred: Sentences) -> tuple[list[Any], list[Any]]:
-    tokens = [pair for both in paired(y_true, y_pred) for pair in zip(*both, strict=True)]
-    return [gold for gold, _ in tokens], [predicted for _, predicted in tokens]
-
-
 def flat_accuracy_score(y_true: Sentences, y_pred: Sentences) -> float:
     """The share of tokens that are right."""
-    return float(metrics.accuracy_score(*_flat(y_true, y_pred)))
+    return float(metrics.accuracy_score(*flattened(y_true, y_pred)))
 
 
 def flat_precision_score(y_true: Sentences, y_pred: Sentences, **options: Any) -> Any:
     """`sklearn.metrics.precision_score` over all tokens."""
-    return metrics.precision_score(*_flat(y_true, y_pred), **options)
+    return metrics.precision_score(*flattened(y_true, y_pred), **options)
 
 
 def flat_recall_score(y_true: Sentences, y_pred: Sentences, **options: Any) -> Any:
     """`sklearn.metrics.recall_score` over all tokens."""
-    return metrics.recall_score(*_flat(y_true, y_pred), **options)
+    return metrics.recall_score(*flattened(y_true, y_pred), **options)
 
 
 def flat_f1_score(y_true: Sentences, y_pred: Sentences, **options: Any) -> Any:
     """`sklearn.metrics.f1_score` over all tokens."""
-    return metrics.f1_score(*_flat(y_true, y_pred), **options)
+    return metrics.f1_score(*flattened(y_true, y_pred), **options)
 
 
 def flat_fbeta_score(y_true: Sentences, y_pred: Sentences, beta: float, **options: Any) -> Any:
     """`sklearn.metrics.fbeta_score` over all tokens."""
-    return metrics.fbeta_score(*_flat(y_true, y_pred), beta=beta, **options)
+    return metrics.fbeta_score(*flattened(y_true, y_pred), beta=beta, **options)
 
 
 def flat_classification_report(
     y_true: Sentences, y_pred: Sentences, labels: Any = None, **options: Any
 ) -> Any:
     """`sklearn.metrics.classification_report` over all tokens."""
-    return metrics.classification_report(*_flat(y_true, y_pred), labels=labels, **options)
+    return metrics.classification_report(*flattened(y_true, y_pred), labels=labels, **options)
 
 
 def sequence_accuracy_score(y_true: Sentences, y_pred: Sentences) -> float:

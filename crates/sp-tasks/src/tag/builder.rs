@@ -97,8 +97,8 @@ impl<'a> TaggerBuilder<'a> {
         Self { literal_labels, ..self }
     }
 
-    /// With `false`, trains although the first line seems to be a title, or the words numbering,
-    /// and does not cut a single long sequence at its full stops.
+    /// With `false`, trains although the first line seems to be a title, or the first column
+    /// unlike words, and does not cut a single long sequence at its full stops.
     pub fn checks(self, checks: bool) -> Self {
         Self { checks, ..self }
     }

@@ -6,12 +6,13 @@ use sp_core::{Progress, Silent};
 
 use super::census::Census;
 use super::features::{Attributes, Extractor, Rows, Scorer, Symbols};
-use super::format::{Aim, Columns, Sentences};
+use super::format::{Aim, Columns, Reader, Sentences};
 use super::hmm::Hmm;
 use super::labels::{self, Unknown};
 use super::loss::MISSING;
 use super::slips::TELLING_TOKENS;
-use super::{Format, MAX_LABELS, Sentence, Source, Tagger, TaggerBuilder, Template, doubts, stops};
+use super::words::{self, FirstTokens};
+use super::{Format, MAX_LABELS, Sentence, Source, Tagger, TaggerBuilder, Template, stops};
 use crate::training::{Record, Shard};
 use crate::{Error, Result};
 
@@ -83,8 +84,13 @@ impl Corpus {
         let is_conll = corpus.format == Format::Conll && settings.checks;
         let reads_first = corpus.extractor.template().is_some_and(|template| template.reads(0));
         if is_conll && reads_first && origin.choice.word.is_none() {
-            doubts::check_first_column(first, is_file).map_err(|error| source.at(0, error))?;
+            words::check_numbering(first, is_file).map_err(|error| source.at(0, error))?;
         }
+        // A template says itself what it wants of each column.
+        let is_word_named = origin.choice.word.is_some()
+            || settings.template.is_some()
+            || source.reader().is_some_and(Reader::has_word_heading);
+        let mut first_tokens = (is_conll && !is_word_named).then(FirstTokens::default);
         let is_known = first.labels().next().is_some_and(|label| !corpus.unknown.contains(label));
         let may_be_title = is_conll && is_known && corpus.columns.names.is_empty();
         let first_line = first.line_of(0);
@@ -96,6 +102,7 @@ impl Corpus {
         loop {
             progress.proceed()?;
             corpus.add(&source, &mut postponed)?;
+            first_tokens.iter_mut().for_each(|tokens| tokens.add(source.current()));
             let read = source.reader().map_or(0, |reader| reader.lines.bytes_read());
             if read > reported {
                 progress.advance(read - std::mem::replace(&mut reported, read));
@@ -107,6 +114,10 @@ impl Corpus {
         corpus.check_some_label().map_err(|error| source.in_file(error))?;
         if let Some(reader) = source.reader().filter(|_| may_be_title) {
             corpus.check_title().map_err(|error| error.at(&reader.layout.file, first_line))?;
+        }
+        if let Some(tokens) = first_tokens {
+            let columns = is_file.then_some(&*corpus.columns);
+            tokens.check(columns).map_err(|error| source.in_file(error))?;
         }
         if !settings.literal_labels {
             corpus.check_labels(is_file, progress).map_err(|error| source.in_file(error))?;

@@ -4,31 +4,10 @@ use sp_core::Progress;
 use sp_io::quoted;
 
 use super::corpus::Corpus;
-use super::format::counts_tokens;
 use super::slips::TELLING_TOKENS;
 use super::spans::Notation;
-use super::{Format, Sentence, labels};
+use super::{Format, labels};
 use crate::{Error, Result};
-
-/// Refuses a first column that numbers the tokens, or their sentence. Where a file's columns were
-/// left to the reader, it has passed over such a one.
-pub(super) fn check_first_column(sentence: &Sentence, is_file: bool) -> Result<()> {
-    let words = || (0..sentence.len()).filter_map(|token| sentence.word(token));
-    let is_one_number =
-        || words().all(|word| Some(word) == sentence.word(0) && word.parse::<u32>().is_ok());
-    if sentence.len() > 2
-        && sentence.cells(0).len() > 1
-        && (counts_tokens(words()) || is_one_number())
-    {
-        let error =
-            Error::new("the first column is taken as the word, but seems to hold numbering");
-        return Err(error.with_help(match is_file {
-            true => "name the words' column with --word-column",
-            false => "give each token its word first, or pass --no-checks",
-        }));
-    }
-    Ok(())
-}
 
 impl Corpus {
     /// A title or a heading of as many words as a CoNLL file has columns passes for its first token.
@@ -46,7 +25,8 @@ impl Corpus {
         if counts.first() == Some(&1) && (is_word || is_the_only_rare) {
             return Err(Error::new(format!("no other token has the label {}", quoted(label)))
                 .with_help(
-                    "remove this line if it is a title; if it is a token, pass --no-checks",
+                    "remove this line if it is a title; if it holds headings, give one of them to \
+                     --label-column; if it is a token, pass --no-checks",
                 ));
         }
         Ok(())

@@ -10,6 +10,8 @@ use crate::{Error, Result};
 
 /// Two files of so many tokens do not lack a common label by chance.
 const TELLING_TOKENS: usize = 20;
+const GOLD_ELSEWHERE: &str =
+    "name the gold's column with --label-column, or give two files: the gold, then the predictions";
 
 /// Takes a sentence, its right labels and its predicted ones.
 type Visit<'a> = &'a mut dyn FnMut(&Sentence, &[&str], &[&str]);
@@ -233,7 +235,7 @@ pub(super) fn each_row(
     let is_conll = sentences.reader().is_none_or(|reader| reader.layout.format == Format::Conll);
     let unusable = || {
         Error::new("the last two columns are not gold and predicted labels")
-            .with_help("name the gold's column with --label-column, or give two files: the gold, then the predictions")
+            .with_help(GOLD_ELSEWHERE)
     };
     while sentences.advance()? {
         sentences.require_labels()?;
@@ -248,7 +250,8 @@ pub(super) fn each_row(
     let Tally { scores, .. } = &tally;
     let is_unrelated = tally.shared().all(|label| label == "O") && scores.accuracy() < 0.5;
     if scoring.checks && is_unrelated && scores.tokens() > 0 {
-        return Err(sentences.in_file(unusable()));
+        let help = format!("{GOLD_ELSEWHERE}; if they are, pass --no-checks");
+        return Err(sentences.in_file(unusable().with_help(help)));
     }
     tally.finish(scoring, &sentences, progress)
 }

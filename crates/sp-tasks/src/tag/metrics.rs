@@ -1,6 +1,8 @@
 //! Token accuracy, and span scores as conlleval or seqeval's strict mode counts them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 
 use super::scheme::Slips;
 use super::spans::{Notation, Span, spans};
@@ -34,6 +36,14 @@ impl SpanCounts {
     pub fn f1(&self) -> f64 {
         share(2 * self.right, self.gold + self.predicted)
     }
+
+    fn plus(self, other: Self) -> Self {
+        Self {
+            gold: self.gold + other.gold,
+            predicted: self.predicted + other.predicted,
+            right: self.right + other.right,
+        }
+    }
 }
 
 /// Scores over any number of sentences. [`Scoring::scores`] gives one with other options.
@@ -48,7 +58,7 @@ pub struct Scores {
     /// The distinct labels of the gold and of the predictions.
     pub(super) labels: [BTreeSet<String>; 2],
     slips: Slips,
-    /// Only the last sentence settles how the labels mark spans, so each way is counted.
+    /// The last sentence may yet settle how the labels mark spans, so each open way is counted.
     readings: Vec<Reading>,
 }
 
@@ -57,7 +67,7 @@ struct Reading {
     notation: Notation,
     /// The spans that break it are left out.
     strict: Option<Scheme>,
-    kinds: BTreeMap<String, SpanCounts>,
+    kinds: HashMap<String, SpanCounts>,
 }
 
 impl Default for Scores {
@@ -76,7 +86,7 @@ impl Scoring {
                 false => ways.push((notation, None)),
             }
         }
-        let reading = |(notation, strict)| Reading { notation, strict, kinds: BTreeMap::new() };
+        let reading = |(notation, strict)| Reading { notation, strict, kinds: HashMap::default() };
         Scores {
             scoring: self.clone(),
             tokens: 0,
@@ -116,12 +126,16 @@ impl Scores {
     }
 
     fn count(&mut self, gold: &[&str], predicted: &[&str], unknown: &[bool]) {
-        let (mut known, mut right) = (0, 0);
+        let (mut known, mut right, mut last) = (0, 0, None);
         for token in (0..gold.len()).filter(|&token| !unknown[token]) {
             known += 1;
             right += usize::from(gold[token] == predicted[token]);
             self.outside_tokens += usize::from(gold[token] == "O");
-            for (seen, label) in self.labels.iter_mut().zip([gold[token], predicted[token]]) {
+            let pair = [gold[token], predicted[token]];
+            if last.replace(pair) == Some(pair) {
+                continue;
+            }
+            for (seen, label) in self.labels.iter_mut().zip(pair) {
                 if !seen.contains(label) {
                     seen.insert(label.to_owned());
                 }
@@ -138,6 +152,14 @@ impl Scores {
             self.slips.add(gold, unknown);
         }
         self.readings.iter_mut().for_each(|reading| reading.add(gold, predicted, unknown));
+        // These are the dearest readings, as they make a span of every `O` or every label.
+        if self.sentences.is_power_of_two()
+            && self.readings.len() > 1
+            && self.scoring.scheme != Some(Scheme::None)
+            && Notation::stays_marked(self.all_labels())
+        {
+            self.readings.retain(|reading| reading.notation.is_marked());
+        }
     }
 
     /// The number of tokens whose right label is known.
@@ -164,11 +186,7 @@ impl Scores {
 
     /// The spans of all kinds together.
     pub fn spans(&self) -> SpanCounts {
-        self.kinds().fold(SpanCounts::default(), |sum, (_, counts)| SpanCounts {
-            gold: sum.gold + counts.gold,
-            predicted: sum.predicted + counts.predicted,
-            right: sum.right + counts.right,
-        })
+        self.kinds().fold(SpanCounts::default(), |sum, (_, counts)| sum.plus(counts))
     }
 
     /// The spans of each kind, in the order of the kinds' names.
@@ -176,7 +194,9 @@ impl Scores {
         let (notation, strict) = (self.notation(), self.strict_scheme());
         let chosen =
             self.readings.iter().filter(move |r| (r.notation, r.strict) == (notation, strict));
-        chosen.flat_map(|reading| &reading.kinds).map(|(kind, counts)| (kind.as_str(), *counts))
+        let mut kinds = Vec::from_iter(chosen.flat_map(|reading| &reading.kinds));
+        kinds.sort_unstable_by_key(|kind| kind.0);
+        kinds.into_iter().map(|(kind, counts)| (kind.as_str(), *counts))
     }
 
     /// The distinct labels of both sides.
@@ -211,15 +231,19 @@ impl Scores {
 
 impl Reading {
     fn add(&mut self, gold: &[&str], predicted: &[&str], unknown: &[bool]) {
-        let [gold, predicted] = [gold, predicted].map(|labels| self.spans(labels, unknown));
-        gold.iter().for_each(|span| self.update(span, |counts| counts.gold += 1));
-        for span in &predicted {
+        let found = (gold != predicted).then(|| self.spans(predicted, unknown));
+        let gold = self.spans(gold, unknown);
+        let Some(found) = found else {
+            let right = SpanCounts { gold: 1, predicted: 1, right: 1 };
+            return gold.iter().for_each(|span| self.count(span, right));
+        };
+        for span in &gold {
+            self.count(span, SpanCounts { gold: 1, predicted: 0, right: 0 });
+        }
+        for span in &found {
             let rival = gold.binary_search_by_key(&span.start, |gold| gold.start);
-            let is_right = rival.is_ok_and(|place| gold[place] == *span);
-            self.update(span, |counts| {
-                counts.predicted += 1;
-                counts.right += usize::from(is_right);
-            });
+            let right = usize::from(rival.is_ok_and(|place| gold[place] == *span));
+            self.count(span, SpanCounts { gold: 0, predicted: 1, right });
         }
     }
 
@@ -233,10 +257,10 @@ impl Reading {
         spans
     }
 
-    fn update(&mut self, span: &Span, change: impl FnOnce(&mut SpanCounts)) {
+    fn count(&mut self, span: &Span, more: SpanCounts) {
         match self.kinds.get_mut(span.kind) {
-            Some(counts) => change(counts),
-            None => change(self.kinds.entry(span.kind.to_owned()).or_default()),
+            Some(counts) => *counts = counts.plus(more),
+            None => _ = self.kinds.insert(span.kind.to_owned(), more),
         }
     }
 }

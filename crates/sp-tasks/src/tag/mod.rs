@@ -42,6 +42,7 @@ mod spans;
 mod stops;
 mod stream;
 mod tagger;
+mod words;
 
 pub use builder::TaggerBuilder;
 pub use evaluate::{evaluate, evaluate_columns};

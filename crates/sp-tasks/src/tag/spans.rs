@@ -57,6 +57,12 @@ impl Notation {
         if are_runs { Self::Runs } else { Self::Plain }
     }
 
+    /// Whether these labels have marks, whatever others join them.
+    pub(super) fn stays_marked<'a>(labels: impl Iterator<Item = &'a str>) -> bool {
+        let labels = Vec::from_iter(labels);
+        Self::MARKED.iter().any(|one| matches!(one.fit(&labels, false), Some((_, true))))
+    }
+
     /// Whether labels say where in its span a token stands.
     pub(super) fn is_marked(self) -> bool {
         Self::MARKED.contains(&self)
@@ -88,7 +94,7 @@ impl Notation {
         // Positional tags such as `M----d-` pad with hyphens.
         let (letter, kind) = match (self, label.as_bytes()) {
             (_, &[letter]) => (letter, ""),
-            (Self::Prefix, &[letter, b'-' | b'_', next, ..]) if next != b'-' => {
+            (Self::Prefix, &[letter, b'-' | b'_' | b':' | b'.', next, ..]) if next != b'-' => {
                 (letter, &label[2..])
             }
             (Self::Suffix, &[.., last, b'-' | b'_', letter]) if last != b'-' => {

@@ -85,3 +85,10 @@ fn the_predicted_labels_show_the_golds_column_whatever_the_comments_end_in() {
     let predicted = gold.replace("P\t-", "P\t-\tB-P").replace("O\t-", "O\t-\tO");
     assert_eq!(evaluate(text(gold), text(&predicted), &Silent).unwrap().spans().right, 1);
 }
+
+#[test]
+fn no_other_column_stands_in_for_an_empty_one_that_is_headed_as_the_labels() {
+    let file = "word\tpos\tlabel\nAda\tN\t\nsings\tV\t\n";
+    assert!(read(text(file)).contains("nothing in the column `label`"));
+    assert_eq!(read(text(file).label_column("pos")), "Ada/N sings/V");
+}

@@ -2,7 +2,7 @@
 
 use sp_tasks::sp_core::Silent;
 use sp_tasks::sp_learn::{Crf, Perceptron};
-use sp_tasks::tag::{Decoding, Sentence, Tagger, demo};
+use sp_tasks::tag::{Decoding, Sentence, Tagger, demo, read_sentences};
 use sp_tasks::{Input, Training};
 
 use crate::{said, template, text};
@@ -150,4 +150,32 @@ fn tagging_refuses_swapped_columns_and_foreign_tokens() {
         Sentence::from_columns(words.map(|word| [format!("L{}", word.len()), word.to_owned()]))
     }));
     assert!(two.tag_all(&swapped).unwrap_err().message().contains("swapped"));
+}
+
+#[test]
+fn a_column_that_is_more_like_words_than_the_first_is_asked_about() {
+    let file = |line: &str| {
+        let token = |k: usize| {
+            let word = String::from_iter([k % 7, k % 5].map(|n| char::from(b'a' + n as u8)));
+            let line = line.replace("WORD", &word).replace("POS", ["NN", "VB", "DT"][k % 3]);
+            let line = line.replace("START", &(3 * k).to_string());
+            line.replace("ID", &(k * 7 % 11).to_string()).replace("TAG", ["0", "1"][k % 2])
+                + ["\n", "\n\n"][k % 10 / 9]
+        };
+        String::from_iter((0..60).map(token))
+    };
+    let train = |source| said(|notes| Tagger::builder().fit_hmm(source, notes));
+    for line in ["POS WORD TAG", "en WORD TAG", "START WORD POS TAG", "t-START WORD TAG"] {
+        assert!(train(text(&file(line))).contains("--word-column 1 or --word-column 2"), "{line}");
+        assert!(!train(text(&file(line)).word_column(1)).starts_with("error"), "{line}");
+    }
+    for line in ["WORD POS TAG", "POS POS/WORD TAG", "POS START TAG", "ID POS TAG"] {
+        assert_eq!(train(text(&file(line))), "", "{line}");
+    }
+    assert_eq!(train(text(&format!("word lemma tag\n{}", file("POS WORD TAG")))), "");
+    assert!(train(text(&file("TAG WORD"))).contains("--label-column 1"));
+
+    let swapped = read_sentences(text(&file("POS WORD TAG"))).unwrap();
+    assert!(Tagger::builder().fit_hmm(&swapped, &Silent).is_err());
+    assert!(Tagger::builder().checks(false).fit_hmm(&swapped, &Silent).is_ok());
 }

@@ -31,6 +31,8 @@ fn spans_keep_the_scheme_that_training_kept() {
     for (trained, ill_formed) in [
         ("B-X I-X O", "O I-X"),
         ("X-B X-I O", "O X-I"),
+        ("B:X I:X O", "O I:X"),
+        ("B.X I.X O", "O I.X"),
         ("B-X I-X E-X O S-X", "B-X I-X O"),
         ("I-X O I-X B-X O I-X", "O B-X"),
         ("I-X E-X O", "I-X O"),

@@ -20,7 +20,7 @@ use self::columns::Choice;
 pub use self::columns::Column;
 pub(super) use self::columns::{ABSENT, Columns};
 pub(super) use self::reader::{Layout, Reader};
-pub(super) use self::sample::counts_tokens;
+pub(super) use self::sample::{ENOUGH_ROWS, counts_tokens};
 pub(super) use self::settle::Aim;
 use super::Sentence;
 use crate::{Error, Input, Result};

@@ -157,6 +157,11 @@ impl Reader {
         })
     }
 
+    /// Whether a heading says where the words are.
+    pub(crate) fn has_word_heading(&self) -> bool {
+        self.headings.word().is_some()
+    }
+
     /// The lines up to the next sentence's end, unparsed. `None` at the end of the file or, unless
     /// `wait` is set, when a pipe has not yet given that much.
     pub(crate) fn next_lines(&mut self, wait: bool) -> Result<Option<Sentence>> {

@@ -7,7 +7,7 @@ use super::{cells, lines};
 use crate::tag::spans::{Notation, Role};
 
 /// Fewer rows say nothing about which column has more distinct cells.
-const ENOUGH_ROWS: usize = 20;
+pub(in crate::tag) const ENOUGH_ROWS: usize = 20;
 /// In the English chunks of CoNLL-2003, and in the German ones.
 const NOUN_PHRASES: [&str; 2] = ["NP", "NC"];
 
@@ -139,11 +139,13 @@ impl<'a> Sample<'a> {
 
     /// Labels are fewer than words.
     pub(super) fn seems_reversed(&self, word: usize, label: usize) -> bool {
-        // Where the tokens are letters, they may well be fewer than their labels.
-        let are_letters =
-            !self.has_tabs() && self.column(word).all(|cell| cell.chars().count() == 1);
+        let (words, labels) = (self.distinct(word).len(), self.distinct(label).len());
+        // Where the tokens are letters, they may well be somewhat fewer than their labels.
+        let are_letters = !self.has_tabs()
+            && self.column(word).all(|cell| cell.chars().count() == 1)
+            && labels <= ENOUGH_ROWS.max(4 * words);
         self.rows.len() >= ENOUGH_ROWS
-            && 2 * self.distinct(word).len() < self.distinct(label).len()
+            && 2 * words < labels
             && !(are_letters || self.has_digits(word) && self.is_numbering(word))
             && self.spans(label).is_none_or(|spans| !spans.is_marked)
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use sp_io::counted;
+use sp_io::{counted, quoted};
 
 use super::columns::{CONLLU_NAMES, Choice, place_of};
 use super::sample::Sample;
@@ -124,6 +124,11 @@ fn labelled(sample: &Sample, choice: &Choice, aim: &Aim, is_trusted: bool) -> Re
     let (headings, last) = (&sample.headings, sample.width - 1);
     let chosen = choice.places(&headings.names, sample.width)?;
     let [word, label, sentence] = chosen;
+    if let Some(empty) = headings.label().filter(|&named| named > last && label.is_none()) {
+        let name = quoted(&headings.names[empty]);
+        return Err(Error::new(format!("this token has nothing in the column {name}"))
+            .with_help("label every token, or name another column with --label-column"));
+    }
     let is_free = |column: &usize| *column <= last && !chosen.contains(&Some(*column));
     let sentence = sentence.or(headings.sentence().filter(is_free));
     let counts_all =
