@@ -22,8 +22,6 @@ const PENALTIES: [f64; 7] = [100.0, 10.0, 1.0, 0.1, 0.01, 1e-3, 1e-4];
 /// The CRF's λ for a single graph with approximate sums. With less, it balances the labels so finely
 /// for that graph that one of them often takes all nodes of a new one.
 const WIDE_GRAPH_LAMBDA: f64 = 1.0;
-/// From so many problems on, SGD needs fewer of their slow sums than L-BFGS.
-const SGD_PROBLEMS: usize = 16;
 /// With few weights, the perceptron goes on gaining long after its usual cap.
 const PERCEPTRON_PASSES: usize = 100;
 
@@ -72,9 +70,7 @@ impl<T: Task> PredictorBuilder<'_, T> {
             let began_by_sgd = journal.solver().is_some_and(|saved| saved.solver == "sgd");
             let lbfgs = Crf::new().solver(CrfSolver::Lbfgs);
             let crf = match is_reweighted {
-                true if survey.problems >= SGD_PROBLEMS || began_by_sgd => {
-                    lbfgs.solver(CrfSolver::Sgd)
-                }
+                true if began_by_sgd => lbfgs.solver(CrfSolver::Sgd),
                 true => lbfgs.relative_tolerance(0.01),
                 false => lbfgs,
             };
