@@ -18,22 +18,42 @@ pub struct Set {
     pub name: &'static str,
     /// With gold links and default options.
     pub target_aer: f64,
-    /// eflomal's, which must be reached from the corpus alone, since it needs no links either.
+    /// With each of [`learners`].
+    learner_aers: [f64; 3],
+    /// From the corpus alone.
+    unlabelled_aer: f64,
+    /// It needs no links either.
     pub eflomal_aer: f64,
 }
 
 pub const SETS: &[Set] = &[
-    Set { name: "hansards", target_aer: 0.06, eflomal_aer: 0.072 },
-    Set { name: "xlwa-en-it", target_aer: 0.23, eflomal_aer: 0.286 },
-    Set { name: "xlwa-en-hu", target_aer: 0.34, eflomal_aer: 0.437 },
+    Set {
+        name: "hansards",
+        target_aer: 0.047,
+        learner_aers: [0.058, 0.046, 0.047],
+        unlabelled_aer: 0.066,
+        eflomal_aer: 0.072,
+    },
+    Set {
+        name: "xlwa-en-it",
+        target_aer: 0.174,
+        learner_aers: [0.182, 0.169, 0.174],
+        unlabelled_aer: 0.22,
+        eflomal_aer: 0.286,
+    },
+    Set {
+        name: "xlwa-en-hu",
+        target_aer: 0.29,
+        learner_aers: [0.306, 0.274, 0.29],
+        unlabelled_aer: 0.316,
+        eflomal_aer: 0.437,
+    },
 ];
 const EFLOMAL: &str = "eflomal 2.0.0";
 const QUICK_SET: &str = "xlwa-en-it";
 /// By how much more features may raise the AER. It is about the width of a 95% interval on a few
 /// hundred test pairs.
 const NOISE: f64 = 0.02;
-/// By how much any one learner may miss the target of the default options.
-const LEARNER_ALLOWANCE: f64 = 0.005;
 
 pub fn run(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
     let splits = read_sets(workspace, size)?;
@@ -47,12 +67,11 @@ pub fn each_learner(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
         ["set and learner", "test AER", "training"],
     );
     for splits @ Splits { set, builder, train, .. } in &splits {
-        for (name, learner) in learners() {
+        for ((name, learner), most) in learners().into_iter().zip(set.learner_aers) {
             eprintln!("align: {name} on {}", set.name);
             let aligner = builder.fit(train, learner)?;
             let aer = Fraction.of(splits.test(&aligner)?.aer());
-            let aer =
-                aer.at_most(set.target_aer + LEARNER_ALLOWANCE).beside(set.eflomal_aer, EFLOMAL);
+            let aer = aer.at_most(most).beside(set.eflomal_aer, EFLOMAL);
             table.push(
                 &format!("{}, {name}", set.name),
                 [aer, Seconds.of(aligner.summary().seconds)],
@@ -113,7 +132,7 @@ fn default_options(splits: &[Splits]) -> Result<Table> {
                 Fraction.of(scores.aer()).at_most(set.target_aer).beside(set.eflomal_aer, EFLOMAL),
                 Fraction.of(scores.precision()),
                 Fraction.of(scores.recall()),
-                Fraction.of(unlabelled.aer()).at_most(set.eflomal_aer),
+                Fraction.of(unlabelled.aer()).at_most(set.unlabelled_aer),
             ],
         );
     }

@@ -10,8 +10,9 @@ use crate::table::Unit::{Fraction, Seconds};
 use crate::table::{Figure, Table};
 use crate::workspace::Workspace;
 
-const DIGITS_TARGET: f64 = 0.89;
-const SCENE_TARGET: f64 = 0.65;
+/// In the order of [`learners`], then naive Bayes.
+const DIGITS_FLOORS: [f64; 4] = [0.905, 0.915, 0.905, 0.845];
+const SCENE_TARGET: f64 = 0.674;
 /// In the order of [`learners`], then naive Bayes: with default options, on the raw features or the
 /// standardised ones, whichever scores higher.
 const DIGITS_PEERS: [(f64, &str); 4] = [
@@ -24,12 +25,15 @@ const DIGITS_PEERS: [(f64, &str); 4] = [
 pub fn run(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
     let builder = Classifier::builder();
     let (train, mut digits) = Trials::new(workspace, "digits", "libsvm", "one of ten classes")?;
-    for ((name, learner), (value, peer)) in learners().into_iter().zip(DIGITS_PEERS) {
-        let judge = |accuracy: Figure| accuracy.at_least(DIGITS_TARGET).beside(value, peer);
+    let limits = DIGITS_FLOORS.into_iter().zip(DIGITS_PEERS);
+    for ((name, learner), (floor, (value, peer))) in learners().into_iter().zip(limits) {
+        let judge = |accuracy: Figure| accuracy.at_least(floor).beside(value, peer);
         digits.add(name, &builder.fit(&train, learner)?, judge)?;
     }
     let (bayes, [.., (value, peer)]) = (builder.fit_naive_bayes(&train, &Silent)?, DIGITS_PEERS);
-    digits.add("naive Bayes", &bayes, |accuracy| accuracy.beside(value, peer))?;
+    digits.add("naive Bayes", &bayes, |accuracy| {
+        accuracy.at_least(DIGITS_FLOORS[3]).beside(value, peer)
+    })?;
 
     let (train, mut scene) = Trials::new(workspace, "scene", "libsvm.gz", "a set of six labels")?;
     let default = builder.fit(&train, Training::new())?;

@@ -1,6 +1,8 @@
 //! Users' own problems: each learner with default options, on answers from known weights.
 
-use anyhow::Result;
+use std::slice::Iter;
+
+use anyhow::{Context, Result};
 use sp_tasks::Input;
 use sp_tasks::custom::demo::{Planted, Shape};
 use sp_tasks::custom::{Flow, Graph, Match, Predictor, Task, read_examples};
@@ -13,19 +15,28 @@ use crate::table::Unit::{Fraction, Seconds};
 use crate::workspace::Workspace;
 
 pub fn run(_: &Workspace, size: Size) -> Result<Vec<Table>> {
-    let (count, floor) = if size == Size::Full { (100, 0.97) } else { (40, 0.93) };
+    let count = if size == Size::Full { 100 } else { 40 };
     let clean = Planted::new(count, 0);
-    let mut cases = vec![("exact answers", clean, floor, false)];
-    if size == Size::Full {
-        cases.push(("answers with noise of ±1 on each score", clean.noise(1.0), 0.8, false));
-        cases.push(("half of the labels unknown", clean.hidden(0.5), 0.94, true));
-    }
+    // Each problem has the floor of its weakest learner.
+    let cases: &[(&str, Planted, &[f64], bool)] = match size {
+        Size::Full => &[
+            ("exact answers", clean, &[0.99, 0.977, 0.967, 0.982, 0.994, 0.984], false),
+            (
+                "answers with noise of ±1 on each score",
+                clean.noise(1.0),
+                &[0.93, 0.95, 0.885, 0.885, 0.905, 0.83],
+                false,
+            ),
+            ("half of the labels unknown", clean.hidden(0.5), &[0.958, 0.977, 0.988, 0.972], true),
+        ],
+        Size::Quick => &[("exact answers", clean, &[0.982, 0.973, 0.953, 0.971], false)],
+    };
     let mut tables = Vec::new();
-    for (about, train, floor, only_graphs) in cases {
+    for &(about, train, floors, only_graphs) in cases {
         let title =
             format!("Planted problems, {count} to train on, {about}: test accuracy and time");
         let header = ["problem", "perceptron", "time", "crf", "time", "ssvm", "time"];
-        let mut trials = Trials { train, floor, table: Table::new(&title, header) };
+        let mut trials = Trials { train, floors: floors.iter(), table: Table::new(&title, header) };
         if !only_graphs {
             trials.add::<Match>("match, 12 rows", |planted| planted.matchings(12))?;
             trials.add::<Flow>("flow, 20 nodes", |planted| planted.flows(6))?;
@@ -45,13 +56,13 @@ pub fn run(_: &Workspace, size: Size) -> Result<Vec<Table>> {
     Ok(tables)
 }
 
-struct Trials {
+struct Trials<'a> {
     train: Planted,
-    floor: f64,
+    floors: Iter<'a, f64>,
     table: Table,
 }
 
-impl Trials {
+impl Trials<'_> {
     /// The test answers are always exact and whole.
     fn add<T: Task>(
         &mut self,
@@ -61,10 +72,11 @@ impl Trials {
         eprintln!("planted: {name}");
         let read = |planted| read_examples::<T>(Input::text(name, &generate(planted)?), &Silent);
         let (train, test) = (read(self.train)?, read(Planted::new(100, 1))?);
+        let floor = *self.floors.next().context("a problem has no floor")?;
         let mut cells = Vec::new();
         for learner in [Learner::from(Perceptron::new()), Crf::new().into(), Ssvm::new().into()] {
             let predictor = Predictor::builder().fit(&train, learner)?;
-            cells.push(Fraction.of(predictor.score(&test)?.accuracy()).at_least(self.floor));
+            cells.push(Fraction.of(predictor.score(&test)?.accuracy()).at_least(floor));
             cells.push(Seconds.of(predictor.summary().seconds));
         }
         self.table.push(name, cells);

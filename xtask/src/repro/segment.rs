@@ -80,7 +80,11 @@ pub fn run(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
 /// The learners set the field's weights alone, so briefly learned features tell them apart as well.
 pub fn each_learner(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
     let (set, builder, floors) = match size {
-        Size::Full => (HORSES, Segmenter::builder().size(160).feature_steps(400), [[0.7, 0.0]; 3]),
+        Size::Full => (
+            HORSES,
+            Segmenter::builder().size(160).feature_steps(400),
+            [[0.842, 0.0005], [0.85, 0.003], [0.851, 0.004]],
+        ),
         Size::Quick => (FEW_HORSES, small(), [[0.69, 0.001], [0.71, 0.004], [0.72, 0.013]]),
     };
     let mut table = Table::new("Segmentation: each learner on small pictures of horses", HEADER);

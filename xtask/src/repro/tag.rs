@@ -21,7 +21,7 @@ pub const CRF_TOLERANCE: f64 = 2e-4;
 /// CRFsuite's summed objective on `conll2000` at c2 = 1.
 const CHUNKING_OPTIMUM: f64 = 12887.223;
 const CHUNKING_F1: f64 = 0.935;
-const SPANISH_F1: f64 = 0.81;
+const SPANISH_F1: f64 = 0.811;
 pub const CRFSUITE: &str = "CRFsuite 0.9.12";
 
 /// What is known of `ocr` with all pairs, and required of `ud-english-atis`, at one size.
@@ -37,14 +37,14 @@ struct Targets {
 const FULL: Targets = Targets {
     crf_optimum: 17636.785,
     atis_training: "en_atis-ud-train.conllu",
-    accuracy: 0.98..=0.995,
-    hmm_accuracy: 0.97..=0.99,
+    accuracy: 0.985..=0.995,
+    hmm_accuracy: 0.98..=0.99,
 };
 const QUICK: Targets = Targets {
     crf_optimum: 1040.426,
     atis_training: "en_atis-ud-dev.conllu",
-    accuracy: 0.965..=0.99,
-    hmm_accuracy: 0.95..=0.98,
+    accuracy: 0.975..=0.99,
+    hmm_accuracy: 0.966..=0.98,
 };
 
 pub fn run(workspace: &Workspace, size: Size) -> Result<Vec<Table>> {
