@@ -21,7 +21,7 @@ pub struct FitOptions {
     /// The net to write; as UAI if the name ends in .uai
     #[arg(long, short, value_name = "FILE", display_order = 0)]
     pub model: PathBuf,
-    /// Replace a file at --model that is not a net as sp writes it
+    /// Let --model replace a file that is no model, or a net that sp did not write
     #[arg(long)]
     force: bool,
     /// The seed of random starts and draws

@@ -33,7 +33,7 @@ pub struct Train {
     /// Learn each label as it is written: ?, NA, and those that differ only in case
     #[arg(long)]
     literal_labels: bool,
-    /// Train although the first line seems to be a title, and do not cut a file without blank lines
+    /// Train although the first line seems a title or the first column no words, and cut no long sequence
     #[arg(long)]
     no_checks: bool,
     /// Held-out sentences, on which lambda is chosen
