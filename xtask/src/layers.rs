@@ -8,7 +8,7 @@ use crate::workspace::Package;
 const LAYERS: &[&[&str]] = &[
     &["sp-core"],
     &["sp-io", "sp-oracles", "sp-learn"],
-    &["sp-encoders"],
+    &["sp-encoders", "sp-features"],
     &["sp-tasks", "sp-graphical", "sp-report"],
     &["sp-cli", "sp-py"],
     &["xtask", "sp-benches", "sp-docs", "sp-fuzz"],

@@ -5,9 +5,10 @@ use std::time::Instant;
 
 use sp_core::PartFeatures;
 use sp_encoders::TextEncoder;
+use sp_features::translation::Statistics;
 use sp_io::{Error, Result};
 
-use super::corpus::{Statistics, Text};
+use super::corpus::Text;
 use super::features::{Extractor, Glossary};
 use super::model::Parts;
 use super::sample::Trust;
@@ -160,7 +161,7 @@ impl<'a> AlignerBuilder<'a> {
             text.read(corpus, progress)?;
         }
         text.add_dictionary(&self.dictionary, progress)?;
-        let statistics = Statistics::learn(&text, training.team(), progress)?;
+        let statistics = Statistics::learn(&text.corpus, training.team(), progress)?;
         let encoder = self.encoder.clone().map(Frozen::new);
         Ok(Extractor::new(statistics, Glossary::new(&self.dictionary), &self.groups, encoder))
     }

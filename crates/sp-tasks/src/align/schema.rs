@@ -6,10 +6,12 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use sp_core::PartFeatures;
 use sp_encoders::Identity;
+use sp_features::translation::{
+    Jumps, LinkCounts, LinkModel, Statistics, Table, View, Vocabulary, Words,
+};
 use sp_io::{Element, ModelFile, Result};
 
 use super::builder::FERTILITY_LIMIT;
-use super::corpus::{Jumps, LinkCounts, LinkModel, Statistics, Table, View, Vocabulary, Words};
 use super::features::{Extractor, Glossary, SIDES};
 use super::{Aligner, FeatureGroup};
 use crate::frozen::Frozen;
@@ -149,14 +151,10 @@ fn counts(file: &ModelFile, name: &str, length: usize) -> Result<Vec<f32>> {
 }
 
 fn read_table(file: &ModelFile, index: usize, view: View) -> Result<Table> {
-    let read_words = |side: &str| {
+    let read_words = |side: &str| -> Result<Words> {
         let stored = file.get_strings(&format!("table{index}.{side}.words"))?;
-        let mut vocabulary = Vocabulary::default();
-        if stored.is_empty()
-            || (0..).zip(&stored).any(|(number, word)| vocabulary.insert(word) != number)
-        {
-            return Err(file.damaged("a vocabulary is out of order"));
-        }
+        let vocabulary = Vocabulary::from_words(&stored)
+            .ok_or_else(|| file.damaged("a vocabulary is out of order"))?;
         Ok(Words {
             vocabulary,
             occurrences: counts(file, &format!("table{index}.{side}.occurrences"), stored.len())?,
@@ -168,7 +166,7 @@ fn read_table(file: &ModelFile, index: usize, view: View) -> Result<Table> {
     let pairs: Vec<[u32; 2]> =
         array(file, &format!("table{index}.pairs"), 2 * shared.len())?.as_chunks().0.to_vec();
     let known =
-        |pair: &[u32; 2]| (0..2).all(|side| (pair[side] as usize) < words[side].vocabulary.len());
+        |pair: &[u32; 2]| (0..2).all(|side| (pair[side] as usize) < words[side].occurrences.len());
     if !pairs.is_sorted_by(|a, b| a < b) || !pairs.iter().all(known) {
         return Err(file.damaged("a translation table is out of order"));
     }
@@ -186,7 +184,7 @@ fn read_model(
             counts(
                 file,
                 &format!("table{index}.{}.{name}", SIDES[side]),
-                table.words[side].vocabulary.len(),
+                table.words[side].occurrences.len(),
             )
         };
         let pairs = counts(file, &format!("table{index}.{name}"), table.pairs.len())?;

@@ -2,8 +2,9 @@
 
 use std::ops::Add;
 
+use sp_features::translation::Grid;
+
 use super::evidence::{Opinion, Signal};
-use crate::align::corpus::Grid;
 
 /// Of the softmax over cosines.
 const TEMPERATURE: f32 = 0.08;

@@ -2,11 +2,12 @@
 
 use std::ops::Add;
 
+use sp_features::translation::{Grid, LinkModel, Posteriors, Sentences};
+
 use super::context::{Context, Vectors};
 use super::word::Word;
 use super::{Extractor, Glossary};
 use crate::align::Pair;
-use crate::align::corpus::{Grid, LinkModel, Posteriors, Sentences, Spelling};
 
 /// A link is scored if it has this posterior in one direction of some model.
 const PLAUSIBLE: f32 = 0.05;
@@ -77,18 +78,9 @@ impl Evidence {
         let statistics = &extractor.statistics;
         let mut words: [Vec<Word>; 2] =
             [pair.source().map(Word::new).collect(), pair.target().map(Word::new).collect()];
-        let look_up = |table: &crate::align::corpus::Table| {
-            [0, 1].map(|side| {
-                let vocabulary = &table.words[side].vocabulary;
-                words[side].iter().map(|word| vocabulary.get(&table.view.of(&word.form))).collect()
-            })
-        };
-        let sentences = Sentences {
-            words: statistics.tables.iter().map(look_up).collect(),
-            spellings: words
-                .each_ref()
-                .map(|words| words.iter().map(|word| Spelling::of(&word.form)).collect()),
-        };
+        let forms =
+            words.each_ref().map(|words| Vec::from_iter(words.iter().map(|word| &*word.form)));
+        let sentences = statistics.look_up([&forms[0], &forms[1]]);
         for (side, words) in words.iter_mut().enumerate() {
             let occurrences = &statistics.tables[0].words[side].occurrences;
             for (word, &number) in words.iter_mut().zip(&sentences.words[0][side]) {
@@ -98,21 +90,9 @@ impl Evidence {
             }
         }
 
-        let dice = statistics.dice.iter().zip(&sentences.words).map(|(dice, words)| {
-            let mut grid = Grid::default();
-            dice.get_all(words, &mut grid);
-            Signal::new(grid)
-        });
         let mut posteriors = Posteriors::default();
         let mut opinion = |model: &LinkModel, tables| {
-            posteriors.infer(
-                &statistics.tables,
-                &sentences,
-                model,
-                tables,
-                statistics.corpus_words,
-            );
-            Opinion::new(std::mem::take(&mut posteriors.directions))
+            Opinion::new(posteriors.of(statistics, model, tables, &sentences))
         };
         let tables = statistics.tables.len();
         let model1 = opinion(&statistics.model1, 0..tables);
@@ -126,7 +106,7 @@ impl Evidence {
         let lengths = words.each_ref().map(Vec::len);
         Self {
             context: vectors.map(|vectors| Context::new(vectors, lengths, &hmm)),
-            dice: dice.collect(),
+            dice: statistics.dice(&sentences).map(Signal::new).collect(),
             words,
             sentences,
             model1,

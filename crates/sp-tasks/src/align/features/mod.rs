@@ -11,6 +11,7 @@ mod word;
 use std::fmt::Arguments;
 
 use sp_encoders::TextEncoder;
+use sp_features::translation::Statistics;
 
 pub(crate) use self::context::Vectors;
 use self::evidence::Evidence;
@@ -18,7 +19,6 @@ pub(crate) use self::glossary::Glossary;
 pub use self::group::FeatureGroup;
 use self::link::LinkWriter;
 use super::Pair;
-use super::corpus::Statistics;
 use crate::frozen::Frozen;
 
 pub(crate) const SIDES: [&str; 2] = ["source", "target"];

@@ -1,6 +1,8 @@
 //! What is known of one word by itself.
 
-use crate::align::corpus::{normalized, unaccented};
+use sp_features::translation::unaccented;
+
+use crate::align::corpus::normalized;
 
 /// Edit distance is quadratic, and a longer token is no word.
 const MAX_LETTERS: usize = 40;

@@ -1,7 +1,11 @@
 //! What unlabelled parallel text says about words: co-occurrence, IBM Model 1 and an HMM.
+//!
+//! A [`Corpus`] numbers the words of sentence pairs, [`Statistics::learn`] trains on it, and
+//! [`Posteriors`] applies the result to one pair. Side 0 is the source, and side 1 the target.
 
 mod agreement;
 mod cooccurrence;
+mod corpus;
 mod grid;
 mod hmm;
 mod links;
@@ -10,8 +14,9 @@ mod pair_values;
 mod spelling;
 mod spool;
 mod table;
-mod text;
 mod vocabulary;
+#[cfg(test)]
+mod workers_test;
 
 use rayon::prelude::*;
 use sp_core::Progress;
@@ -20,18 +25,17 @@ use sp_learn::Workers;
 
 use self::agreement::Trainer;
 use self::cooccurrence::Cooccurrence;
-pub(crate) use self::grid::Grid;
-pub(crate) use self::hmm::Jumps;
-pub(crate) use self::links::{LinkModel, Posteriors, Sentences};
+pub use self::corpus::Corpus;
+pub use self::grid::Grid;
+pub use self::hmm::Jumps;
+pub use self::links::{LinkModel, Posteriors, Sentences};
 use self::pair_values::PairValues;
-pub(crate) use self::spelling::Spelling;
-pub(crate) use self::table::{LinkCounts, Table, View, Words};
-pub(crate) use self::text::Text;
-pub(crate) use self::vocabulary::{Vocabulary, normalized, unaccented};
-use crate::training::Shard;
+pub use self::spelling::Spelling;
+pub use self::table::{LinkCounts, Table, View, Words};
+pub use self::vocabulary::{Vocabulary, unaccented};
 
 /// A pair that shares one sentence has only itself as evidence, which new text would not have.
-pub(crate) const MIN_SHARED: u32 = 2;
+const MIN_SHARED: u32 = 2;
 const VIEWS: [View; 3] = [View::Word, View::Prefix(5), View::Prefix(3)];
 /// Few passes do, because training starts from Dice and not from a uniform table.
 const MODEL1_PASSES: u64 = 1;
@@ -44,16 +48,20 @@ fn dice(shared: u32, sentences: [u32; 2]) -> f32 {
     2.0 * shared as f32 / (sentences[0] as f32 + sentences[1] as f32).max(1.0)
 }
 
+/// All that is learned from a corpus.
 #[derive(Debug, Clone)]
-pub(crate) struct Statistics {
+pub struct Statistics {
     /// From fine to coarse; the first is over whole words.
     pub tables: Vec<Table>,
     /// Per table.
-    pub dice: Vec<PairValues>,
+    dice: Vec<PairValues>,
+    /// IBM Model 1, which ignores the order of words.
     pub model1: LinkModel,
+    /// The HMM, which prefers short jumps.
     pub hmm: LinkModel,
     /// The words of each side of the corpus.
     pub corpus_words: [f32; 2],
+    /// The sentence pairs of the corpus, without its known translations.
     pub corpus_pairs: u64,
 }
 
@@ -65,28 +73,21 @@ fn corpus_words(table: &Table) -> [f32; 2] {
 }
 
 impl Statistics {
-    pub(super) fn new(
-        tables: Vec<Table>,
-        model1: LinkModel,
-        hmm: LinkModel,
-        corpus_pairs: u64,
-    ) -> Self {
+    /// From stored parts. There must be a table, and each model has counts for all.
+    pub fn new(tables: Vec<Table>, model1: LinkModel, hmm: LinkModel, corpus_pairs: u64) -> Self {
         let dice = tables.par_iter().map(|table| table.index(table.dice())).collect();
         Self { corpus_words: corpus_words(&tables[0]), dice, tables, model1, hmm, corpus_pairs }
     }
 
-    pub(super) fn learn(
-        text: &Text,
-        workers: &dyn Workers,
-        progress: &dyn Progress,
-    ) -> Result<Self> {
-        let (spool, corpus_pairs) = (&text.spool, text.spool.pairs());
-        progress.stage("counting words", Some(corpus_pairs * VIEWS.len() as u64));
-        let (tables, classes) = count(text, workers, progress)?;
+    /// Counts words, and trains both models by agreement. All `workers` need the same corpus.
+    pub fn learn(corpus: &Corpus, workers: &dyn Workers, progress: &dyn Progress) -> Result<Self> {
+        let (spool, spooled) = (&corpus.spool, corpus.spool.pairs());
+        progress.stage("counting words", Some(spooled * VIEWS.len() as u64));
+        let (tables, classes) = count(corpus, workers, progress)?;
         let trainer = Trainer::new(spool, &tables, classes, workers);
         progress.proceed()?;
         let train = |name: &str, model: LinkModel, passes: u64| {
-            progress.stage(name, Some(corpus_pairs * passes));
+            progress.stage(name, Some(spooled * passes));
             (0..passes).try_fold(model, |model, _| trainer.pass(&model, progress))
         };
         let model1 =
@@ -95,23 +96,44 @@ impl Statistics {
         let hmm = LinkModel { jumps: Some([hmm::initial_jumps(); 2]), ..model1.clone() };
         let hmm = train("HMM", hmm, HMM_PASSES)?;
         progress.proceed()?;
-        Ok(Self::new(tables, model1, hmm, corpus_pairs - text.dictionary_pairs))
+        Ok(Self::new(tables, model1, hmm, corpus.pairs()))
+    }
+
+    /// Numbers the words of a sentence pair, which may be new ones.
+    pub fn look_up(&self, words: [&[&str]; 2]) -> Sentences {
+        let numbers = |table: &Table| {
+            [0, 1].map(|side| {
+                let vocabulary = &table.words[side].vocabulary;
+                words[side].iter().map(|word| vocabulary.get(&table.view.of(word))).collect()
+            })
+        };
+        Sentences {
+            words: self.tables.iter().map(numbers).collect(),
+            spellings: words.map(|words| words.iter().copied().map(Spelling::of).collect()),
+        }
+    }
+
+    /// Per table, the Dice coefficient of every source word with every target word.
+    pub fn dice(&self, sentences: &Sentences) -> impl Iterator<Item = Grid> {
+        self.dice.iter().zip(&sentences.words).map(|(dice, words)| {
+            let mut grid = Grid::default();
+            dice.get_all(words, &mut grid);
+            grid
+        })
     }
 }
 
 /// Each view's table, and its word for each word of the spool.
 fn count(
-    text: &Text,
+    corpus: &Corpus,
     workers: &dyn Workers,
     progress: &dyn Progress,
 ) -> Result<(Vec<Table>, Vec<Classes>)> {
     let group = |&view: &View| {
         let [(source, source_classes), (target, target_classes)] =
-            [0, 1].map(|side| text.group(view, side));
-        let cooccurrence = Cooccurrence::new(
-            [source.vocabulary.len(), target.vocabulary.len()],
-            Shard::of(workers),
-        );
+            [0, 1].map(|side| corpus.group(view, side));
+        let cooccurrence =
+            Cooccurrence::new([source.vocabulary.len(), target.vocabulary.len()], workers);
         ((view, [source, target], cooccurrence), [source_classes, target_classes])
     };
     let (mut counts, classes): (Vec<_>, Vec<_>) = VIEWS.par_iter().map(group).unzip();
@@ -122,10 +144,10 @@ fn count(
             Ok(())
         })
     };
-    text.spool.for_each_block(add)?;
+    corpus.spool.for_each_block(add)?;
     let table = |(view, mut words, cooccurrence): (View, [Words; 2], Cooccurrence)| {
         progress.proceed()?;
-        let (pairs, shared) = cooccurrence.candidates(workers)?.into_iter().unzip();
+        let (pairs, shared) = cooccurrence.candidates()?.into_iter().unzip();
         for (words, sentences) in words.iter_mut().zip(cooccurrence.sentences) {
             words.sentences = sentences;
         }

@@ -14,7 +14,7 @@ const MAX_LISTED: usize = 48;
 
 /// A pair that it does not have maps to zero.
 #[derive(Debug, Clone)]
-pub(crate) struct PairValues {
+pub(super) struct PairValues {
     partners: Vec<Partners>,
     listed: Vec<(u32, f32)>,
     hashed: PairIndex<f32>,
@@ -32,7 +32,7 @@ enum Partners {
 
 impl PairValues {
     /// `entries` are distinct pairs, sorted, whose source words are below `sources`.
-    pub(crate) fn new(sources: usize, entries: &[([u32; 2], f32)]) -> Self {
+    pub(super) fn new(sources: usize, entries: &[([u32; 2], f32)]) -> Self {
         let mut partners = vec![Partners::Listed { start: 0, count: 0 }; sources];
         let (mut listed, mut hashed, mut next) = (Vec::new(), Vec::new(), 0);
         for own in entries.chunk_by(|a, b| a.0[0] == b.0[0]) {
@@ -50,7 +50,7 @@ impl PairValues {
     }
 
     /// Fills `grid` with the value of every source word with every target word.
-    pub(crate) fn get_all(&self, [sources, targets]: &[Vec<u32>; 2], grid: &mut Grid) {
+    pub(super) fn get_all(&self, [sources, targets]: &[Vec<u32>; 2], grid: &mut Grid) {
         grid.reset(sources.len(), targets.len());
         let ((blocks, rest), mut last) = (targets.as_chunks::<LANES>(), [u32::MAX; LANES]);
         last[..rest.len()].copy_from_slice(rest);

@@ -23,7 +23,7 @@ struct Bucket<T> {
 
 /// A pair that it does not have maps to zero.
 #[derive(Debug, Clone)]
-pub(crate) struct PairIndex<T> {
+pub(super) struct PairIndex<T> {
     /// Where each source word's buckets begin, and where the last ones end.
     starts: Vec<u32>,
     buckets: Vec<Bucket<T>>,

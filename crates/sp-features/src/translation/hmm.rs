@@ -12,22 +12,22 @@ use super::grid::{Grid, LANES};
 const REACH: usize = 7;
 const TAPS: usize = 2 * REACH + 1;
 /// The local jumps from −REACH to +REACH, then the far one.
-pub(crate) const JUMPS: usize = TAPS + 1;
+pub(super) const JUMPS: usize = TAPS + 1;
 const FAR: usize = TAPS;
 /// Keeps values out of the denormal range, where some processors are a hundred times slower.
 const TINY: f32 = 1e-18;
 
-/// The probability of each kind of jump, or its expected count.
-pub(crate) type Jumps = [f32; JUMPS];
+/// The probability or the expected count of each jump from −7 to +7 positions, then of a far one.
+pub type Jumps = [f32; JUMPS];
 
 /// Before training: mostly one position onwards.
-pub(crate) fn initial_jumps() -> Jumps {
+pub(super) fn initial_jumps() -> Jumps {
     let mut jumps = std::array::from_fn(|tap| 0.6_f32.powi(tap.abs_diff(REACH + 1) as i32));
     jumps[FAR] = 1.0;
     normalized(jumps)
 }
 
-pub(crate) fn normalized(counts: Jumps) -> Jumps {
+pub(super) fn normalized(counts: Jumps) -> Jumps {
     let total: f32 = counts.iter().sum();
     // Every jump stays possible, however small the corpus.
     counts.map(|count| (count + 1e-4 * total + TINY) / (1.0016 * total + JUMPS as f32 * TINY))
@@ -35,7 +35,7 @@ pub(crate) fn normalized(counts: Jumps) -> Jumps {
 
 /// The buffers of one thread.
 #[derive(Default)]
-pub(crate) struct Hmm {
+pub(super) struct Hmm {
     /// Per step, the mass that jumps from each position, divided by the jumps open to it.
     departures: Grid,
     /// Per step, the same for the start, which lies before the first position.

@@ -19,7 +19,6 @@ use super::pair_index::PairIndex;
 use super::spelling::Spelling;
 use super::spool::{Block, Spool};
 use super::table::{LinkSums, Table};
-use crate::training::Shard;
 
 const PAIRS_A_TASK: usize = 64;
 /// Tasks whose lists are held at once.
@@ -77,9 +76,9 @@ impl<'a> Trainer<'a> {
         let mut sums: Vec<LinkSums> = self.tables.iter().map(Table::no_links).collect();
         let mut jumps = [[0.0_f64; JUMPS]; 2];
         self.spool.for_each_block(|block| {
-            let starts = Vec::from_iter(
-                Shard::of(self.workers).pick((0..block.len()).step_by(PAIRS_A_TASK)),
-            );
+            let starts = (0..block.len()).step_by(PAIRS_A_TASK);
+            let starts =
+                Vec::from_iter(starts.skip(self.workers.rank()).step_by(self.workers.count()));
             for round in starts.chunks(TASKS_A_ROUND) {
                 let expect = |buffers: &mut _, &start: &usize| {
                     let pairs = start..block.len().min(start + PAIRS_A_TASK);

@@ -10,7 +10,7 @@ const BLOCK_WORDS: usize = 1 << 22;
 
 /// Sentence pairs, end to end.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Block {
+pub(super) struct Block {
     /// Per side.
     pub words: [Vec<u32>; 2],
     /// Per side, where each sentence ends.
@@ -41,7 +41,7 @@ impl Block {
 
 /// A corpus of less than one block never touches the disk.
 #[derive(Default)]
-pub(crate) struct Spool {
+pub(super) struct Spool {
     file: Option<File>,
     /// The lengths of each spooled block's arrays.
     spooled: Vec<Vec<usize>>,

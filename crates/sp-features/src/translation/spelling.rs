@@ -4,10 +4,10 @@ use super::vocabulary::unaccented;
 
 /// A word's pairs of adjacent letters, its start and end included, hashed into 64 bits.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Spelling(u64);
+pub struct Spelling(u64);
 
 impl Spelling {
-    pub(crate) fn of(word: &str) -> Self {
+    pub(super) fn of(word: &str) -> Self {
         let (mut bits, mut previous) = (0, 0);
         for letter in unaccented(word).map(u64::from).chain([0]) {
             // Stored weights depend on this hash, so it is spelled out and must stay.
@@ -20,7 +20,7 @@ impl Spelling {
 
     /// The Dice coefficient of the two sets.
     #[inline(always)]
-    pub(crate) fn likeness(self, other: Self) -> f32 {
+    pub fn likeness(self, other: Self) -> f32 {
         let count = |bits: u64| bits.count_ones() as i32 as f32;
         2.0 * count(self.0 & other.0) / (count(self.0) + count(other.0))
     }

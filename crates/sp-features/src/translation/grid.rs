@@ -1,10 +1,10 @@
 //! One number per pair of words, in rows padded for vector instructions.
 
-pub(crate) const LANES: usize = 16;
+pub(super) const LANES: usize = 16;
 
-/// The padding at the end of each row is zero.
+/// One number per pair of words. The padding at the end of each row is zero.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Grid {
+pub struct Grid {
     values: Vec<f32>,
     rows: usize,
     columns: usize,
@@ -13,50 +13,57 @@ pub(crate) struct Grid {
 
 impl Grid {
     /// Takes this shape, with zeros.
-    pub(crate) fn reset(&mut self, rows: usize, columns: usize) {
+    #[inline]
+    pub fn reset(&mut self, rows: usize, columns: usize) {
         (self.rows, self.columns, self.stride) = (rows, columns, columns.next_multiple_of(LANES));
         self.values.clear();
         self.values.resize(rows * self.stride, 0.0);
     }
 
-    pub(crate) fn rows(&self) -> usize {
+    /// How many rows it has.
+    #[inline]
+    pub fn rows(&self) -> usize {
         self.rows
     }
 
-    pub(crate) fn columns(&self) -> usize {
+    /// The length of a row without its padding.
+    #[inline]
+    pub fn columns(&self) -> usize {
         self.columns
     }
 
     /// The length of a row with its padding.
-    pub(crate) fn stride(&self) -> usize {
+    pub(super) fn stride(&self) -> usize {
         self.stride
     }
 
     /// With its padding.
     #[inline(always)]
-    pub(crate) fn row(&self, row: usize) -> &[f32] {
+    pub fn row(&self, row: usize) -> &[f32] {
         &self.values[row * self.stride..][..self.stride]
     }
 
     /// With its padding.
     #[inline(always)]
-    pub(crate) fn row_mut(&mut self, row: usize) -> &mut [f32] {
+    pub fn row_mut(&mut self, row: usize) -> &mut [f32] {
         &mut self.values[row * self.stride..][..self.stride]
     }
 
+    /// One value.
     #[inline(always)]
-    pub(crate) fn get(&self, row: usize, column: usize) -> f32 {
+    pub fn get(&self, row: usize, column: usize) -> f32 {
         self.values[row * self.stride + column]
     }
 
     /// The value so many rows and columns away; zero outside the grid.
     #[inline(always)]
-    pub(crate) fn near(&self, row: usize, column: usize, (down, right): (isize, isize)) -> f32 {
+    pub fn near(&self, row: usize, column: usize, (down, right): (isize, isize)) -> f32 {
         let (row, column) = (row.wrapping_add_signed(down), column.wrapping_add_signed(right));
         if row < self.rows && column < self.columns { self.get(row, column) } else { 0.0 }
     }
 
-    pub(crate) fn transpose_of(&mut self, other: &Self) {
+    /// Becomes the transpose of `other`, in the memory that it has.
+    pub fn transpose_of(&mut self, other: &Self) {
         self.reset(other.columns, other.rows);
         for (row, values) in self.values.chunks_exact_mut(self.stride).enumerate() {
             let column = other.values[row..].iter().step_by(other.stride);
@@ -65,7 +72,7 @@ impl Grid {
     }
 
     /// Folds each row, and each column.
-    pub(crate) fn margins(&self, combine: impl Fn(f32, f32) -> f32) -> [Vec<f32>; 2] {
+    pub fn margins(&self, combine: impl Fn(f32, f32) -> f32) -> [Vec<f32>; 2] {
         let mut columns = vec![0.0; self.columns];
         let rows = (0..self.rows).map(|row| {
             let row = &self.row(row)[..self.columns];

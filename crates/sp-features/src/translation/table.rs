@@ -13,13 +13,15 @@ const FEWEST_LINKS: f32 = 0.05;
 /// How words are grouped. Prefixes pool the forms of a word, which small corpora and richly
 /// inflected languages need.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum View {
+pub enum View {
+    /// Each word by itself.
     Word,
+    /// By so many first letters, without accents.
     Prefix(usize),
 }
 
 impl View {
-    pub(crate) fn of(self, word: &str) -> Cow<'_, str> {
+    pub(super) fn of(self, word: &str) -> Cow<'_, str> {
         match self {
             Self::Word => Cow::Borrowed(word),
             Self::Prefix(length) if word.is_ascii() => {
@@ -32,15 +34,19 @@ impl View {
 
 /// The words of one language, as a view groups them.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Words {
+pub struct Words {
+    /// Their numbers.
     pub vocabulary: Vocabulary,
+    /// How often each word occurs.
     pub occurrences: Vec<f32>,
     /// The sentences that have each word.
     pub sentences: Vec<u32>,
 }
 
+/// Which words occur together, under one view of them.
 #[derive(Debug, Clone)]
-pub(crate) struct Table {
+pub struct Table {
+    /// How its words are grouped.
     pub view: View,
     /// Source and target.
     pub words: [Words; 2],
@@ -53,17 +59,18 @@ pub(crate) struct Table {
 /// One model's expected links between a table's words. Both directions share them, because
 /// agreement training gives both the same counts.
 #[derive(Debug, Clone)]
-pub(crate) struct LinkCounts {
+pub struct LinkCounts {
     /// Per pair of the table; mostly zero.
     pub pairs: Vec<f32>,
     /// Per side and word, with any partner.
     pub words: [Vec<f32>; 2],
     /// The pairs that are not zero.
-    pub index: PairValues,
+    pub(super) index: PairValues,
 }
 
 impl LinkCounts {
-    pub(crate) fn new(table: &Table, pairs: Vec<f32>, words: [Vec<f32>; 2]) -> Self {
+    /// From the counts of `table`'s pairs and of its words.
+    pub fn new(table: &Table, pairs: Vec<f32>, words: [Vec<f32>; 2]) -> Self {
         Self { index: table.index(pairs.iter().copied()), pairs, words }
     }
 }
@@ -76,13 +83,13 @@ pub(super) struct LinkSums {
 
 impl Table {
     /// Maps each pair to its entry of `values`.
-    pub(crate) fn index(&self, values: impl Iterator<Item = f32>) -> PairValues {
+    pub(super) fn index(&self, values: impl Iterator<Item = f32>) -> PairValues {
         let entries = self.pairs.iter().copied().zip(values).filter(|entry| entry.1 != 0.0);
         PairValues::new(self.words[0].vocabulary.len(), &Vec::from_iter(entries))
     }
 
     /// Each pair's Dice coefficient.
-    pub(crate) fn dice(&self) -> impl Iterator<Item = f32> + Clone {
+    pub(super) fn dice(&self) -> impl Iterator<Item = f32> + Clone {
         self.pairs.iter().zip(&self.shared).map(|(pair, &shared)| {
             super::dice(shared, [0, 1].map(|side| self.words[side].sentences[pair[side] as usize]))
         })

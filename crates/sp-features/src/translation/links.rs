@@ -1,7 +1,10 @@
 //! One sentence pair against the tables: the weight of each link, and its posteriors.
 
+use std::ops::Range;
+
 use fearless_simd::{Level, dispatch};
 
+use super::Statistics;
 use super::grid::Grid;
 use super::hmm::{Hmm, JUMPS, Jumps};
 use super::spelling::Spelling;
@@ -20,7 +23,7 @@ const COGNATE_WEIGHT: f32 = 5000.0;
 
 /// A model of links that the corpus has trained.
 #[derive(Debug, Clone)]
-pub(crate) struct LinkModel {
+pub struct LinkModel {
     /// One per table.
     pub counts: Vec<LinkCounts>,
     /// The HMM's jumps for the words of each side. IBM Model 1 has none.
@@ -29,19 +32,19 @@ pub(crate) struct LinkModel {
 
 /// A sentence pair as the link models see it. Neither side may be empty.
 #[derive(Debug, Default)]
-pub(crate) struct Sentences {
+pub struct Sentences {
     /// Per table and side, the number of each word.
     pub words: Vec<[Vec<u32>; 2]>,
     /// Per side and word.
     pub spellings: [Vec<Spelling>; 2],
 }
 
-/// The posteriors of one sentence pair, and the buffers that make them.
+/// Computes the posteriors of a sentence pair's links, and keeps its buffers for the next call.
 #[derive(Default)]
-pub(crate) struct Posteriors {
+pub struct Posteriors {
     /// `directions[side][word][partner]`: the words of `side` each choose at most one partner.
-    pub directions: [Grid; 2],
-    pub expected_jumps: [Jumps; 2],
+    pub(super) directions: [Grid; 2],
+    pub(super) expected_jumps: [Jumps; 2],
     counts: Grid,
     /// Source by target, for both directions.
     weights: Grid,
@@ -55,13 +58,28 @@ pub(crate) struct Posteriors {
 }
 
 impl Posteriors {
+    /// For each side, a row for each word with its chance of choosing each word of the other side.
+    /// What a row lacks of 1 is the chance of no link.
+    ///
+    /// `model` is one of those of `statistics`, and reads only these `tables`, at least one.
+    pub fn of(
+        &mut self,
+        statistics: &Statistics,
+        model: &LinkModel,
+        tables: Range<usize>,
+        sentences: &Sentences,
+    ) -> [Grid; 2] {
+        self.infer(&statistics.tables, sentences, model, tables, statistics.corpus_words);
+        std::mem::take(&mut self.directions)
+    }
+
     /// Runs both directions of `model` on the tables in `range`, from fine to coarse.
-    pub(crate) fn infer(
+    pub(super) fn infer(
         &mut self,
         tables: &[Table],
         Sentences { words, spellings }: &Sentences,
         model: &LinkModel,
-        range: std::ops::Range<usize>,
+        range: Range<usize>,
         corpus_words: [f32; 2],
     ) {
         let lengths = spellings.each_ref().map(Vec::len);

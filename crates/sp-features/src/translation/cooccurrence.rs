@@ -9,7 +9,6 @@ use sp_io::Result;
 use sp_learn::Workers;
 
 use super::spool::Block;
-use crate::training::{Shard, concatenate};
 
 /// Words that one task handles; few, because the frequent ones come first and take longest.
 const WORDS_A_TASK: usize = 64;
@@ -17,19 +16,19 @@ const SENTENCES_A_FETCH: usize = 64;
 const FEWEST_PARTNERS: usize = 6;
 
 /// Counts over the blocks seen so far. Words count once per sentence.
-pub(crate) struct Cooccurrence {
+pub(super) struct Cooccurrence<'a> {
     /// Per side, the sentences that have each word.
     pub sentences: [Vec<u32>; 2],
     /// Per side, each word's best partners, with the sentence pairs that they share.
     partners: [Vec<Vec<(u32, u32)>>; 2],
-    /// The words whose partners this worker counts.
-    shard: Shard,
+    /// They take the words in turn.
+    workers: &'a dyn Workers,
 }
 
-impl Cooccurrence {
-    pub(super) fn new(sizes: [usize; 2], shard: Shard) -> Self {
+impl<'a> Cooccurrence<'a> {
+    pub(super) fn new(sizes: [usize; 2], workers: &'a dyn Workers) -> Self {
         let sentences = sizes.map(|size| vec![0; size]);
-        Self { sentences, partners: sizes.map(|size| vec![Vec::new(); size]), shard }
+        Self { sentences, partners: sizes.map(|size| vec![Vec::new(); size]), workers }
     }
 
     /// `classes` maps the block's words to the ones that are counted here.
@@ -57,13 +56,14 @@ impl Cooccurrence {
             }
             places
         });
+        let (rank, count) = (self.workers.rank(), self.workers.count());
         for (side, partners) in self.partners.iter_mut().enumerate() {
             let (own, other) = (&self.sentences[side], &self.sentences[1 - side]);
             let words = partners.par_iter_mut().zip(&places[side]).zip(own).enumerate();
             words.with_min_len(WORDS_A_TASK).try_for_each_init(
                 || Tally::new(other.len()),
                 |tally, (word, ((partners, places), &frequency))| {
-                    if frequency >= super::MIN_SHARED && !places.is_empty() && self.shard.owns(word)
+                    if frequency >= super::MIN_SHARED && !places.is_empty() && word % count == rank
                     {
                         progress.proceed()?;
                         partners.iter().for_each(|&(word, shared)| tally.add(&[word], shared));
@@ -83,7 +83,7 @@ impl Cooccurrence {
     }
 
     /// The pairs that either word kept, sorted, with the sentence pairs that they share.
-    pub(super) fn candidates(&self, workers: &dyn Workers) -> Result<Vec<([u32; 2], u32)>> {
+    pub(super) fn candidates(&self) -> Result<Vec<([u32; 2], u32)>> {
         let mut candidates = Vec::new();
         for (side, partners) in self.partners.iter().enumerate() {
             for (word, partners) in (0..).zip(partners) {
@@ -92,17 +92,28 @@ impl Cooccurrence {
                 }));
             }
         }
-        if workers.count() > 1 {
-            let own = candidates.iter().flat_map(|&([a, b], shared)| [a, b, shared].map(f64::from));
-            let all = concatenate(workers, &Vec::from_iter(own))?;
-            let all = all.as_chunks().0.iter().map(|three: &[f64; 3]| three.map(|n| n as u32));
-            candidates = all.map(|[a, b, shared]| ([a, b], shared)).collect();
+        if self.workers.count() > 1 {
+            candidates = gather(self.workers, &candidates)?;
         }
         // A word that dropped a partner for a while has the lower count of the two.
         candidates.par_sort_unstable_by_key(|&(pair, shared)| (pair, std::cmp::Reverse(shared)));
         candidates.dedup_by_key(|&mut (pair, _)| pair);
         Ok(candidates)
     }
+}
+
+/// The candidates of all workers. Each fills its own stretch of a list of zeros, and they add up.
+fn gather(workers: &dyn Workers, own: &[([u32; 2], u32)]) -> Result<Vec<([u32; 2], u32)>> {
+    let mut lengths = vec![0.0; workers.count()];
+    lengths[workers.rank()] = own.len() as f64;
+    workers.sum(&mut lengths)?;
+    let before = |rank: usize| lengths[..rank].iter().sum::<f64>() as usize;
+    let mut all = vec![[0.0; 3]; before(workers.count())];
+    for (three, &([a, b], shared)) in all[before(workers.rank())..].iter_mut().zip(own) {
+        *three = [a, b, shared].map(f64::from);
+    }
+    workers.sum(all.as_flattened_mut())?;
+    Ok(all.into_iter().map(|[a, b, shared]| ([a as u32, b as u32], shared as u32)).collect())
 }
 
 /// Brings scattered sentences into the cache. Here the misses overlap; in the count, where the end
@@ -178,14 +189,14 @@ mod tests {
             for pair in &pairs {
                 (0..2).for_each(|side| block.push(side, pair[side].iter().copied()));
             }
-            let mut cooccurrence = Cooccurrence::new([8, 8], Shard::WHOLE);
+            let mut cooccurrence = Cooccurrence::new([8, 8], &sp_learn::Alone);
             cooccurrence.add(&block, &[(0..8).collect(), (0..8).collect()], &sp_core::Silent).unwrap();
             let shared = |[source, target]: [u32; 2]| {
                 pairs.iter().filter(|pair| pair[0].contains(&source) && pair[1].contains(&target)).count() as u32
             };
             let all = (0..64).map(|cell| [cell / 8, cell % 8]).map(|pair| (pair, shared(pair)));
             let expected = Vec::from_iter(all.filter(|&(_, shared)| shared >= super::super::MIN_SHARED));
-            prop_assert_eq!(cooccurrence.candidates(&sp_learn::Alone).unwrap(), expected);
+            prop_assert_eq!(cooccurrence.candidates().unwrap(), expected);
         }
 
         #[test]

@@ -1,0 +1,33 @@
+//! Features that are learned from data, before the weights of a structured model are.
+//!
+//! ```
+//! use sp_features::translation::{Corpus, Posteriors, Statistics};
+//!
+//! let mut corpus = Corpus::default();
+//! for (noun, nom) in [("cat", "chat"), ("dog", "chien"), ("horse", "cheval")] {
+//!     for (adjective, adjectif) in [("black", "noir"), ("white", "blanc"), ("grey", "gris")] {
+//!         corpus.push([adjective, noun], [nom, adjectif])?;
+//!     }
+//! }
+//! let statistics = Statistics::learn(&corpus, &sp_learn::Alone, &sp_core::Silent)?;
+//!
+//! let pair = statistics.look_up([&["black", "dog"], &["chien", "noir"]]);
+//! let tables = 0..statistics.tables.len();
+//! let [forward, _] = Posteriors::default().of(&statistics, &statistics.hmm, tables, &pair);
+//! assert!(forward.get(0, 1) > 0.5 && forward.get(1, 0) > 0.5);
+//! # Ok::<(), sp_io::Error>(())
+//! ```
+#![warn(unreachable_pub)]
+
+pub mod translation;
+
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
