@@ -1,5 +1,14 @@
 //! Features that are learned from data, before the weights of a structured model are.
 //!
+//! | module | in | out |
+//! |---|---|---|
+//! | [`translation`] | sentence pairs | translation tables, and each link's posteriors |
+//! | `network` | grids of channels, with labels | a small U-shaped network |
+//! | `probe` | vectors, with their classes | a ridge regression, and held-out copies of it |
+//!
+//! The last two need the feature `images`. All give their arrays to be stored and take them back,
+//! so the file that holds them is the caller's.
+//!
 //! ```
 //! use sp_features::translation::{Corpus, Posteriors, Statistics};
 //!
@@ -19,7 +28,16 @@
 //! ```
 #![warn(unreachable_pub)]
 
+#[cfg(feature = "images")]
+mod kernels;
+#[cfg(feature = "images")]
+pub mod network;
+#[cfg(feature = "images")]
+pub mod probe;
 pub mod translation;
+
+#[cfg(feature = "images")]
+pub use kernels::{add_scaled, softmax};
 
 #[cfg(test)]
 fn seeded(cases: u32) -> proptest::test_runner::Config {

@@ -1,10 +1,10 @@
 //! The temperature at which a margin's scores serve as probabilities.
 
 use sp_core::Weights;
+use sp_features::softmax;
 
 use super::VOID;
 use super::model::{Gold, Graph, Terms};
-use super::network::softmax;
 
 /// So many nodes of each window are enough to fit one number.
 const CALIBRATION_NODES: usize = 100;

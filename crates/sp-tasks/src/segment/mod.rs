@@ -32,7 +32,6 @@ mod format;
 mod jobs;
 mod metrics;
 mod model;
-mod network;
 mod overlay;
 mod picture;
 mod review;

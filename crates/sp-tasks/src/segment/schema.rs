@@ -5,13 +5,13 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use sp_core::PartFeatures;
 use sp_encoders::Identity;
+use sp_features::network::Network;
 use sp_io::ModelFile;
 
 use super::features::{CHANNELS, Extractor, Geometry, Probe, Scaling};
 use super::field::{Coupling, Decoding};
 use super::format::Coding;
 use super::model::Terms;
-use super::network::Network;
 use super::{MAX_FEATURES, Segmenter};
 use crate::Result;
 use crate::frozen::Frozen;

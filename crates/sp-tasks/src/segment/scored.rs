@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 use sp_core::{Marginals, Weights};
+use sp_features::{add_scaled, softmax};
 
 use super::features::{Lattice, Site, opponent};
 use super::field::{Field, Workspace, first_best};
-use super::network::softmax;
 use super::{Mask, Picture, Segmenter};
 use crate::{Error, Result};
 
@@ -160,7 +160,7 @@ impl Probabilities<'_> {
         for (x, pixel) in row.chunks_mut(classes).enumerate() {
             self.scored.voters(x, y, &mut shares);
             for &(node, share) in &shares {
-                super::network::add_scaled(pixel, share, &self.of_nodes[node * classes..]);
+                add_scaled(pixel, share, &self.of_nodes[node * classes..]);
             }
         }
         row

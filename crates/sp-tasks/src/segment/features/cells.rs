@@ -1,10 +1,12 @@
 //! The network's input: built-in channels, then the user's own, each of mean 0 and variance 1,
 //! and then the class scores from an encoder.
 
+use sp_features::add_scaled;
+use sp_features::network::Map;
+
 use super::canvas::Canvas;
 use super::channels::{self, CHANNELS};
 use super::resample::{between, shrink};
-use crate::segment::network::{Map, add_scaled};
 use crate::segment::{FeatureMap, Picture};
 
 /// A value so many deviations from the mean says no more by being further out.

@@ -2,6 +2,7 @@
 
 use rand::RngExt;
 use sp_core::Progress;
+use sp_features::network::{self, Network};
 
 use super::cells::{Cells, Scaling, moments};
 use super::probe::HeldOut;
@@ -9,7 +10,6 @@ use super::spool::{Entry, Spool};
 use super::{Geometry, check_own_channels};
 use crate::segment::Dataset;
 use crate::segment::jobs::in_order;
-use crate::segment::network::{self, Network};
 use crate::{Error, Result};
 
 /// No class costs more than so many times the commonest.
@@ -98,7 +98,7 @@ impl Census {
         let prices = Vec::from_iter(prices.iter().map(|&price| price as f32));
         let given = held_out.map_or(0, |_| prices.len());
         let scaling = self.scaling(given);
-        network::fit([scaling.means.len(), given], &prices, steps, seed, progress, |rng, crop| {
+        network::fit([scaling.means.len(), given], &prices, steps, seed, progress, &|rng, crop| {
             let (index, entry) = &self.entries[rng.random_range(0..self.entries.len())];
             let scores = held_out.map(|scores| scores.get(*index)).transpose()?;
             self.spool.crop(entry, scores, &scaling, rng, crop)

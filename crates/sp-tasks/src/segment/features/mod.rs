@@ -13,6 +13,8 @@ mod resample;
 mod spool;
 
 use serde::{Deserialize, Serialize};
+use sp_features::network::{Activations, HIDDEN, Map, Network};
+use sp_features::{add_scaled, softmax};
 
 pub(super) use self::canvas::{Canvas, opponent};
 use self::cells::Cells;
@@ -22,7 +24,6 @@ pub(super) use self::lattice::{CONTRASTS, EDGE_FEATURES, Lattice, Site};
 pub(super) use self::learn::Census;
 pub(super) use self::probe::{HeldOut, Probe};
 use self::resample::between;
-use super::network::{Activations, HIDDEN, Map, Network, add_scaled, softmax};
 use super::{FeatureMap, Picture};
 use crate::{Error, Result};
 

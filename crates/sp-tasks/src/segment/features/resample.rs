@@ -1,6 +1,6 @@
 //! Changes of resolution.
 
-use crate::segment::network::add_scaled;
+use sp_features::add_scaled;
 
 /// The two neighbours of a point among `count` samples, which stand at 0.5, 1.5 and so on, with
 /// their weights.

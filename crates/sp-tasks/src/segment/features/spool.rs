@@ -5,10 +5,11 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::{Mutex, PoisonError};
 
 use rand::{Rng, RngExt};
+use sp_features::add_scaled;
+use sp_features::network::Crop;
 
 use super::cells::{Cells, Scaling};
 use super::channels::{APPEARANCE, CHANNELS, mirror};
-use crate::segment::network::{Crop, add_scaled};
 use crate::segment::{FeatureMap, Mask, VOID};
 use crate::{Error, Result};
 

@@ -4,22 +4,19 @@
 //! those of a regression that has not seen it.
 
 mod patches;
-mod ridge;
 
 use std::sync::Arc;
 
 use sp_core::Progress;
 use sp_encoders::ImageEncoder;
+use sp_features::probe::{self, Folds, Sums};
 
-use self::ridge::Sums;
 use super::spool::{Spool, Stored};
 use crate::frozen::Frozen;
 use crate::segment::jobs::in_order;
-use crate::segment::network::add_scaled;
 use crate::segment::{Dataset, FeatureMap, Mask, Picture};
 use crate::{Error, Result};
 
-const FOLDS: usize = 10;
 /// A patch's classes are counted at so many points across and down.
 const SAMPLES: usize = 4;
 
@@ -59,35 +56,30 @@ impl Probe {
             let map = patches::encode(&**encoder, &picture, size)
                 .map_err(|error| data.blame(index, error))?;
             progress.advance(1);
-            Ok((vectors.store(&map)?, Sums::of(&map, &targets(&mask, &map, prices))))
+            Ok((
+                vectors.store(&map)?,
+                Sums::of(&map.values, map.channels, &targets(&mask, &map, prices)),
+            ))
         };
-        let (mut folds, group): (Vec<Sums>, _) = (Vec::new(), 4 * rayon::current_num_threads());
+        let (mut folds, group) = (Folds::default(), 4 * rayon::current_num_threads());
         for first in (0..data.len()).step_by(group) {
             for (map, sums) in
                 in_order(group.min(data.len() - first), |place| encode(first + place))?
             {
-                match folds.get_mut(stored.len() % FOLDS) {
-                    Some(fold) => fold.add(1.0, &sums),
-                    None => folds.push(sums),
-                }
+                folds.push(sums);
                 stored.push(map);
             }
         }
 
         progress.stage("fitting patches", None);
-        let mut all = folds[0].clone();
-        folds[1..].iter().for_each(|fold| all.add(1.0, fold));
-        let weights = all.solve();
-        let without = in_order(folds.len(), |fold| {
-            progress.proceed()?;
-            Ok(all.without(&folds[fold]).map(|rest| rest.solve()))
-        })?;
+        let regression = folds.solve(progress)?;
         let spool = Spool::new()?;
         let maps = in_order(stored.len(), |index| {
             progress.proceed()?;
-            let weights = without[index % FOLDS].as_ref().unwrap_or(&weights);
+            let weights = regression.held_out(index);
             spool.store(&scores(&vectors.load_whole(&stored[index])?, weights, classes))
         })?;
+        let weights = regression.weights;
         Ok((Self { encoder: Frozen::new(encoder.clone()), weights }, HeldOut { spool, maps }))
     }
 
@@ -115,12 +107,7 @@ impl Probe {
 }
 
 fn scores(map: &FeatureMap, weights: &[f32], classes: usize) -> FeatureMap {
-    let mut values = vec![0.0; map.width * map.height * classes];
-    for (scores, vector) in values.chunks_mut(classes).zip(map.values.chunks(map.channels)) {
-        for (&value, weights) in vector.iter().chain(&[1.0]).zip(weights.chunks(classes)) {
-            add_scaled(scores, value, weights);
-        }
-    }
+    let values = probe::scores(&map.values, map.channels, weights);
     FeatureMap { width: map.width, height: map.height, channels: classes, values }
 }
 

@@ -1,11 +1,10 @@
 //! A picture as an encoder's vectors.
 
-use rayon::prelude::*;
 use sp_encoders::ImageEncoder;
+use sp_features::{add_scaled, probe};
 
 use crate::Result;
 use crate::segment::features::resample::{between, shrink};
-use crate::segment::network::{ALIGN, Rows, add_scaled, multiply, softmax};
 use crate::segment::{FeatureMap, Picture};
 
 /// A square of the working size has a patch for so many pixels of its side.
@@ -14,10 +13,6 @@ const PIXELS_A_PATCH: usize = 18;
 const MAX_PATCHES: usize = 4096;
 /// Enlarging a picture until a patch covers fewer of its pixels than this shows nothing more.
 const LEAST_AREA: usize = 16;
-/// Of the softmax over cosines by which a patch joins those like it.
-const TEMPERATURE: f32 = 0.12;
-/// The patches whose cosines are held at once.
-const BLOCK: usize = 48;
 
 /// Columns and rows. Pictures of any proportions get about the same number of patches.
 fn grid((width, height): (usize, usize), size: usize) -> [usize; 2] {
@@ -37,7 +32,9 @@ pub(super) fn encode(
     let [columns, rows] = grid(picture.size(), size);
     let pixels = resized(picture, (columns * encoder.patch(), rows * encoder.patch()));
     let vectors = encoder.encode(&pixels, columns, rows)?;
-    Ok(pooled(FeatureMap::new(columns, rows, encoder.channels(), vectors)?))
+    let mut map = FeatureMap::new(columns, rows, encoder.channels(), vectors)?;
+    probe::pool(&mut map.values, map.channels);
+    Ok(map)
 }
 
 /// Averages where it shrinks, and interpolates where it enlarges.
@@ -59,47 +56,6 @@ fn resized(picture: &Picture, to: (usize, usize)) -> Vec<[f32; 3]> {
     (0..to.0 * to.1).map(pixel).collect()
 }
 
-/// Replaces each vector by a weighted mean of those like it in the picture. That keeps what an
-/// object's patches share, so few examples of a class go further.
-fn pooled(mut map: FeatureMap) -> FeatureMap {
-    let (count, channels) = (map.width * map.height, map.channels);
-    let (padded_count, padded_channels) =
-        (count.next_multiple_of(ALIGN), channels.next_multiple_of(ALIGN));
-    let (mut mean, mut vectors) = (vec![0.0; channels], vec![0.0; count * padded_channels]);
-    for (vector, padded) in map.values.chunks(channels).zip(vectors.chunks_mut(padded_channels)) {
-        add_scaled(&mut mean, 1.0 / count as f32, vector);
-        padded[..channels].copy_from_slice(vector);
-    }
-    let mut transposed = vec![0.0; channels * padded_count];
-    for (patch, direction) in map.values.chunks_mut(channels).enumerate() {
-        add_scaled(direction, -1.0, &mean);
-        let scale = (TEMPERATURE * direction.iter().map(|value| value * value).sum::<f32>()
-            + 1e-20)
-            .sqrt()
-            .recip();
-        for (channel, value) in direction.iter_mut().enumerate() {
-            *value *= scale;
-            transposed[channel * padded_count + patch] = *value;
-        }
-    }
-    map.values.par_chunks_mut(BLOCK * channels).for_each(|block| {
-        let mut shares = vec![0.0; block.len() / channels * padded_count];
-        multiply(Rows::dense(block, channels), &transposed, padded_count, &mut shares);
-        shares.chunks_mut(padded_count).for_each(|shares| softmax(&mut shares[..count]));
-        let mut means = vec![0.0; block.len() / channels * padded_channels];
-        multiply(
-            Rows { values: &shares, stride: padded_count, depth: count },
-            &vectors,
-            padded_channels,
-            &mut means,
-        );
-        for (vector, mean) in block.chunks_mut(channels).zip(means.chunks(padded_channels)) {
-            vector.copy_from_slice(&mean[..channels]);
-        }
-    });
-    map
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -110,13 +66,5 @@ mod tests {
         assert_eq!(grid((3000, 4000), 512), [24, 32]);
         assert_eq!(grid((1, 1), 1), [1, 1]);
         assert_eq!(grid((1_000_000, 2), 4096), [MAX_PATCHES, 1]);
-    }
-
-    #[test]
-    fn patches_join_those_like_them() {
-        let values = vec![5.0, 0.1, 5.0, -0.1, -5.0, 2.0, -5.0, 2.2];
-        let found = pooled(FeatureMap::new(2, 2, 2, values).unwrap()).values;
-        let expected = [5.0, 0.0, 5.0, 0.0, -5.0, 2.1, -5.0, 2.1];
-        assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-3), "{found:?}");
     }
 }

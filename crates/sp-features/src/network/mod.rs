@@ -1,12 +1,32 @@
-//! The non-linear map from a cell's channels, and those around it, to the features of the field.
+//! A non-linear map from a cell's channels, and those around it, to hidden units and class scores.
 //!
 //! It is a small U-shaped network (Ronneberger, Fischer and Brox, 2015) over five scales, each half
 //! as fine as the last. A cell costs about 11,000 multiplications.
+//!
+//! ```
+//! use sp_features::network::{self, Activations, Crop};
+//!
+//! // One channel, whose sign is the class.
+//! let stripes = |crop: &mut Crop| {
+//!     crop.input.reset(8, 1, 1);
+//!     (0..8).for_each(|x| crop.input.cell_mut(x, 0)[0] = [-1.0, 1.0][x % 2]);
+//!     crop.labels = (0..8).map(|x| [x % 2; 4]).collect();
+//!     Ok(())
+//! };
+//! let (prices, steps, progress) = ([1.0, 1.0], 20, &sp_core::Silent);
+//! let network = network::fit([1, 0], &prices, steps, 0, progress, &|_, crop| stripes(crop))?;
+//!
+//! let (mut crop, mut state) = (Crop::default(), Activations::default());
+//! stripes(&mut crop)?;
+//! network.forward(&crop.input, &mut state);
+//! let [even, odd] = [2, 3].map(|x| state.scores().cell(x, 0));
+//! assert!(even[0] > even[1] && odd[1] > odd[0]);
+//! # Ok::<(), sp_io::Error>(())
+//! ```
 
 mod fit;
 #[cfg(test)]
 mod gradient_test;
-mod kernels;
 mod layer;
 mod map;
 mod muon;
@@ -14,14 +34,14 @@ mod muon;
 use fearless_simd::{Level, dispatch};
 use rand::{Rng, RngExt};
 
-pub(super) use self::fit::{Crop, default_steps, fit};
-pub(super) use self::kernels::{ALIGN, Rows, add_scaled, multiply, multiply_transposed};
+pub use self::fit::{Crop, default_steps, fit};
 use self::layer::Layer;
 use self::map::Link;
-pub(super) use self::map::Map;
+pub use self::map::Map;
+use crate::kernels::{ALIGN, add_scaled};
 
 /// The channels of the last hidden layer.
-pub(super) const HIDDEN: usize = 32;
+pub const HIDDEN: usize = 32;
 
 /// Turns given scores, as they are in the input, into logits.
 const GIVEN_GAIN: f32 = 4.0;
@@ -49,8 +69,9 @@ const LAYERS: [(Feed, usize, usize); 10] = [
     (Feed::Doubled(0), 1, HIDDEN),
 ];
 
+/// The layers and their weights, from [`fit`] or [`Self::from_weights`].
 #[derive(Debug, Clone)]
-pub(super) struct Network {
+pub struct Network {
     layers: Vec<Layer>,
     /// So many of the last input channels are class scores already, which the network only corrects.
     given: usize,
@@ -58,7 +79,7 @@ pub(super) struct Network {
 
 /// What one pass leaves behind, layer by layer.
 #[derive(Default)]
-pub(super) struct Activations {
+pub struct Activations {
     /// For the layers that change scale.
     inputs: [Map; LAYERS.len() + 1],
     outputs: [Map; LAYERS.len() + 1],
@@ -67,12 +88,15 @@ pub(super) struct Activations {
 }
 
 impl Activations {
-    pub(super) fn hidden(&self) -> &Map {
+    /// The [`HIDDEN`] units of each cell.
+    #[inline]
+    pub fn hidden(&self) -> &Map {
         &self.outputs[LAYERS.len() - 1]
     }
 
     /// The classes' scores come first in each cell.
-    pub(super) fn scores(&self) -> &Map {
+    #[inline]
+    pub fn scores(&self) -> &Map {
         &self.outputs[LAYERS.len()]
     }
 }
@@ -90,7 +114,9 @@ impl Network {
         Self { layers: LAYERS.into_iter().chain([head]).map(layer).collect(), given: 0 }
     }
 
-    pub(super) fn with_given_scores(self, given: usize) -> Self {
+    /// Takes so many of the last input channels as class scores, which it only corrects.
+    #[must_use]
+    pub fn with_given_scores(self, given: usize) -> Self {
         Self { given, ..self }
     }
 
@@ -105,7 +131,7 @@ impl Network {
     }
 
     /// `None` unless there are as many weights as such a network has.
-    pub(super) fn from_weights(inputs: usize, classes: usize, mut weights: &[f32]) -> Option<Self> {
+    pub fn from_weights(inputs: usize, classes: usize, mut weights: &[f32]) -> Option<Self> {
         let mut network = Self::zero(inputs, classes);
         for layer in &mut network.layers {
             let own = weights.split_off(..layer.weights.len())?;
@@ -114,15 +140,13 @@ impl Network {
         weights.is_empty().then_some(network)
     }
 
-    pub(super) fn weights(&self) -> Vec<f32> {
+    /// All weights, layer by layer.
+    pub fn weights(&self) -> Vec<f32> {
         self.layers.iter().flat_map(|layer| layer.weights.iter().copied()).collect()
     }
 
-    /// Every worker learns the network, but those on other processors may round differently.
-    pub(super) fn take_from_first(
-        &mut self,
-        workers: &dyn sp_learn::Workers,
-    ) -> sp_core::Result<()> {
+    /// Takes the weights of worker 0, as those on other processors may have rounded differently.
+    pub fn take_from_first(&mut self, workers: &dyn sp_learn::Workers) -> sp_core::Result<()> {
         let share = f64::from(workers.rank() == 0);
         for layer in &mut self.layers {
             let mut first = Vec::from_iter(layer.weights.iter().map(|&w| share * f64::from(w)));
@@ -132,7 +156,8 @@ impl Network {
         Ok(())
     }
 
-    pub(super) fn forward(&self, input: &Map, state: &mut Activations) {
+    /// Overwrites `state` with the hidden units and the scores of every cell of `input`.
+    pub fn forward(&self, input: &Map, state: &mut Activations) {
         for (place, layer) in self.layers.iter().enumerate() {
             let (earlier, later) = state.outputs.split_at_mut(place);
             let (previous, own) = (earlier.last().unwrap_or(input), &mut state.inputs[place]);
@@ -205,14 +230,4 @@ impl Network {
             }
         }
     }
-}
-
-/// Turns scores into probabilities.
-#[inline]
-pub(super) fn softmax(scores: &mut [f32]) {
-    let top = scores.iter().fold(f32::MIN, |top, &score| top.max(score));
-    // The floor keeps subnormal numbers, which are slow, out of the gradients.
-    scores.iter_mut().for_each(|score| *score = (*score - top).max(-25.0).exp());
-    let scale = 1.0 / scores.iter().sum::<f32>();
-    scores.iter_mut().for_each(|score| *score *= scale);
 }

@@ -4,11 +4,12 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 use sp_core::Progress;
+use sp_io::Result;
 
 use super::layer::Layer;
 use super::muon::Muon;
-use super::{Activations, LAYERS, Map, Network, softmax};
-use crate::Result;
+use super::{Activations, LAYERS, Map, Network};
+use crate::kernels::softmax;
 
 /// The crops of one step. It is fixed, so that the result does not depend on the threads.
 const BATCH: usize = 4;
@@ -18,9 +19,11 @@ const WARM_UP_STEPS: f32 = 20.0;
 
 /// A piece of a training picture.
 #[derive(Default)]
-pub(crate) struct Crop {
+pub struct Crop {
+    /// Its channels, of about mean 0 and variance 1.
     pub input: Map,
-    /// The labels at the middles of each cell's quarters.
+    /// Row by row, the classes at the middles of each cell's quarters. A number beyond the classes
+    /// is no label.
     pub labels: Vec<[u8; 4]>,
 }
 
@@ -34,19 +37,21 @@ pub(super) struct Slot {
 
 /// The steps for a training set of so many cells: more data repays longer training, but less than
 /// in proportion.
-pub(crate) fn default_steps(cells: usize) -> usize {
+pub fn default_steps(cells: usize) -> usize {
     ((1.5 * (cells as f64).sqrt()) as usize).clamp(200, 10_000)
 }
 
+/// Trains a network from random weights. The result does not depend on the number of threads.
+///
 /// `draw` overwrites a crop, of `inputs` channels that end in `given` class scores.
 /// `prices` has the weight of each class.
-pub(crate) fn fit(
+pub fn fit(
     [inputs, given]: [usize; 2],
     prices: &[f32],
     steps: usize,
     seed: u64,
     progress: &dyn Progress,
-    draw: impl Fn(&mut Xoshiro256PlusPlus, &mut Crop) -> Result<()> + Sync,
+    draw: &(dyn Fn(&mut Xoshiro256PlusPlus, &mut Crop) -> Result<()> + Sync),
 ) -> Result<Network> {
     progress.stage("learning features", Some(steps as u64));
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);

@@ -4,20 +4,24 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
 
-use super::kernels::{ALIGN, Rows, add_scaled};
+use crate::kernels::{ALIGN, Rows, add_scaled};
 
-/// Cell by cell, row by row, inside a border of zeros. Neighbouring rows share a border cell.
+/// A grid of cells with several channels each. Only [`Self::reset`] may change its shape.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Map {
+pub struct Map {
+    /// The cells of a row.
     pub width: usize,
+    /// The rows.
     pub height: usize,
+    /// The numbers of a cell.
     pub channels: usize,
+    /// Cell by cell, row by row, inside a border of zeros. Neighbouring rows share a border cell.
     values: Vec<f32>,
 }
 
 /// How a map and one of half its size are related.
 #[derive(Clone, Copy)]
-pub(crate) enum Link {
+pub(super) enum Link {
     /// A coarse cell is the mean of four fine ones.
     Mean,
     /// A fine cell is interpolated between four coarse ones.
@@ -26,17 +30,17 @@ pub(crate) enum Link {
 
 impl Map {
     /// Makes this a map of zeros, in the memory that it has.
-    pub(crate) fn reset(&mut self, width: usize, height: usize, channels: usize) {
+    pub fn reset(&mut self, width: usize, height: usize, channels: usize) {
         (self.width, self.height, self.channels) = (width, height, channels);
         self.values.clear();
         self.values.resize(((height + 2) * (width + 1) + 2) * channels, 0.0);
     }
 
-    pub(crate) fn reset_like(&mut self, other: &Self) {
+    pub(super) fn reset_like(&mut self, other: &Self) {
         self.reset(other.width, other.height, other.channels);
     }
 
-    pub(crate) fn copy_from(&mut self, other: &Self) {
+    pub(super) fn copy_from(&mut self, other: &Self) {
         (self.width, self.height, self.channels) = (other.width, other.height, other.channels);
         self.values.clone_from(&other.values);
     }
@@ -46,13 +50,15 @@ impl Map {
         ((y + 1) * (self.width + 1) + x + 1) * self.channels
     }
 
+    /// One cell's channels.
     #[inline(always)]
-    pub(crate) fn cell(&self, x: usize, y: usize) -> &[f32] {
+    pub fn cell(&self, x: usize, y: usize) -> &[f32] {
         &self.values[self.start(x, y)..][..self.channels]
     }
 
+    /// One cell's channels, to be written.
     #[inline(always)]
-    pub(crate) fn cell_mut(&mut self, x: usize, y: usize) -> &mut [f32] {
+    pub fn cell_mut(&mut self, x: usize, y: usize) -> &mut [f32] {
         let start = self.start(x, y);
         &mut self.values[start..][..self.channels]
     }
@@ -62,32 +68,32 @@ impl Map {
     }
 
     /// All cells, with the border cell after each row.
-    pub(crate) fn body(&self) -> &[f32] {
+    pub(super) fn body(&self) -> &[f32] {
         &self.values[self.span()]
     }
 
-    pub(crate) fn body_mut(&mut self) -> &mut [f32] {
+    pub(super) fn body_mut(&mut self) -> &mut [f32] {
         let span = self.span();
         &mut self.values[span]
     }
 
     /// Restores the border after [`Self::body_mut`].
-    pub(crate) fn clear_border(&mut self) {
+    pub(super) fn clear_border(&mut self) {
         (0..self.height).for_each(|y| self.cell_mut(self.width, y).fill(0.0));
     }
 
     /// For each cell of the body, one row of the `side` × `side` cells around it.
-    pub(crate) fn windows(&self, side: usize, row: usize) -> Rows<'_> {
+    pub(super) fn windows(&self, side: usize, row: usize) -> Rows<'_> {
         let first = self.start(0, row) - side / 2 * (self.width + 2) * self.channels;
         Rows { values: &self.values[first..], stride: self.channels, depth: side * self.channels }
     }
 
-    pub(crate) fn add(&mut self, other: &Self) {
+    pub(super) fn add(&mut self, other: &Self) {
         dispatch!(Level::new(), _simd => add_scaled(&mut self.values, 1.0, &other.values));
     }
 
     /// Adds a map of twice or half this one's size. The two directions are each other's transpose.
-    pub(crate) fn add_rescaled(&mut self, other: &Self, link: Link, other_is_finer: bool) {
+    pub(super) fn add_rescaled(&mut self, other: &Self, link: Link, other_is_finer: bool) {
         let (fine, coarse) = if other_is_finer { (other, &*self) } else { (&*self, other) };
         let (width, height, last) = (fine.width, fine.height, [coarse.width, coarse.height]);
         let taps = |at: usize, axis: usize| {

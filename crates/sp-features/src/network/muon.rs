@@ -1,8 +1,8 @@
 //! Momentum whose step is made nearly orthogonal by Newton–Schulz iterations (Muon; Jordan et al.,
 //! 2024). Every direction of a layer then learns at one pace, whatever the gradient's scale.
 
-use super::kernels::{Rows, add_scaled, multiply, multiply_transposed};
 use super::layer::Layer;
+use crate::kernels::{Rows, add_scaled, multiply, multiply_transposed};
 
 const MOMENTUM: f32 = 0.9;
 const WEIGHT_DECAY: f32 = 0.03;

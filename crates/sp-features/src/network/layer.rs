@@ -2,8 +2,8 @@
 
 use fearless_simd::{Level, dispatch};
 
-use super::kernels::{add_scaled, multiply, multiply_transposed};
 use super::map::Map;
+use crate::kernels::{add_scaled, multiply, multiply_transposed};
 
 #[derive(Debug, Clone)]
 pub(super) struct Layer {

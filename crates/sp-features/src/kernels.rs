@@ -1,4 +1,5 @@
-//! The two matrix products of a convolution, with the vector instructions chosen at run time.
+//! Arithmetic in `f32`, above all the two matrix products of a convolution, whose vector
+//! instructions are chosen at run time.
 //!
 //! The rows of `a` may overlap, so neighbouring cells are read in place and nothing is packed. A
 //! general matrix product would spend as long on packing as on arithmetic at these widths.
@@ -134,10 +135,20 @@ impl<S: Simd, const N: usize> Tile<S, N> {
 
 /// `y += scale · x`.
 #[inline(always)]
-pub(crate) fn add_scaled(y: &mut [f32], scale: f32, x: &[f32]) {
+pub fn add_scaled(y: &mut [f32], scale: f32, x: &[f32]) {
     for (y, x) in y.iter_mut().zip(x) {
         *y += scale * x;
     }
+}
+
+/// Turns scores into probabilities.
+#[inline]
+pub fn softmax(scores: &mut [f32]) {
+    let top = scores.iter().fold(f32::MIN, |top, &score| top.max(score));
+    // The floor keeps subnormal numbers, which are slow, out of the gradients.
+    scores.iter_mut().for_each(|score| *score = (*score - top).max(-25.0).exp());
+    let scale = 1.0 / scores.iter().sum::<f32>();
+    scores.iter_mut().for_each(|score| *score *= scale);
 }
 
 #[cfg(test)]

@@ -3,17 +3,18 @@
 
 use sp_core::kernels::{axpy, dot};
 
-use crate::segment::FeatureMap;
-use crate::segment::network::{ALIGN, Rows, add_scaled, multiply_transposed};
+use crate::kernels::{ALIGN, Rows, add_scaled, multiply_transposed};
 
 /// The penalty on the weights of standardised channels, beside the mean squared error.
 const LAMBDA: f64 = 0.003;
 /// Pictures are not left out if less than this share of some class would remain.
 const LEAST_REST: f64 = 0.1;
 
+/// What the regression needs of one picture.
+///
 /// With `x` a patch's vector and a 1, `y` its targets and `w` their sum: `Σ x [w xᵀ, yᵀ]`.
 #[derive(Clone)]
-pub(super) struct Sums {
+pub struct Sums {
     channels: usize,
     classes: usize,
     /// A row for each number of `x`, padded.
@@ -21,11 +22,14 @@ pub(super) struct Sums {
 }
 
 impl Sums {
-    pub(super) fn of(map: &FeatureMap, targets: &[f32]) -> Self {
-        let (channels, classes) = (map.channels, targets.len() / (map.width * map.height));
+    /// For each patch, of which there is at least one, `vectors` has so many `channels`, and
+    /// `targets` has the weight of each class in it. A patch whose targets are 0 does not count.
+    pub fn of(vectors: &[f32], channels: usize, targets: &[f32]) -> Self {
+        let count = vectors.len() / channels;
+        let classes = targets.len() / count;
         let (depth, width) = (channels + 1, (channels + 1 + classes).next_multiple_of(ALIGN));
-        let (mut left, mut right) = (Vec::new(), vec![0.0; map.width * map.height * width]);
-        let patches = map.values.chunks(channels).zip(targets.chunks(classes));
+        let (mut left, mut right) = (Vec::new(), vec![0.0; count * width]);
+        let patches = vectors.chunks(channels).zip(targets.chunks(classes));
         for ((vector, targets), right) in patches.zip(right.chunks_mut(width)) {
             left.extend(vector.iter().chain(&[1.0]));
             add_scaled(right, targets.iter().sum(), &left[left.len() - depth..]);
@@ -103,24 +107,24 @@ mod tests {
     const PATCHES: usize = 40;
 
     /// Four channels, of which one is constant and one repeats another; and two classes.
-    fn picture(seed: usize) -> (FeatureMap, Vec<f32>) {
+    fn picture(seed: usize) -> (Vec<f32>, Vec<f32>) {
         let noise = |k: usize| (((k + 100 * seed) * (k + 7)) as f32).sin();
         let values = (0..PATCHES).flat_map(|k| [noise(k), 3.0, 2.0 + noise(k + 50), noise(k)]);
         let targets =
             (0..PATCHES).flat_map(|k| [(noise(k) + 0.3).max(0.0), 2.0 * noise(k + 9).max(0.0)]);
-        (FeatureMap::new(PATCHES, 1, 4, values.collect()).unwrap(), targets.collect())
+        (values.collect(), targets.collect())
     }
 
     #[test]
     fn the_solution_has_no_gradient() {
-        let (map, targets) = picture(1);
-        let weights = Sums::of(&map, &targets).solve();
-        let scores = super::super::scores(&map, &weights, 2).values;
+        let (vectors, targets) = picture(1);
+        let weights = Sums::of(&vectors, 4, &targets).solve();
+        let scores = super::super::scores(&vectors, 4, &weights);
         let weight = |patch: usize| {
             (targets[2 * patch] + targets[2 * patch + 1]) / targets.iter().sum::<f32>()
         };
         for (channel, class) in (0..10).map(|k| (k / 2, k % 2)) {
-            let x = |patch: usize| map.point(patch, 0).get(channel).copied().unwrap_or(1.0);
+            let x = |patch: usize| vectors[4 * patch..][..4].get(channel).copied().unwrap_or(1.0);
             let mean: f32 = (0..PATCHES).map(|k| weight(k) * x(k)).sum();
             let variance: f32 = (0..PATCHES).map(|k| weight(k) * (x(k) - mean).powi(2)).sum();
             let residual = |k: usize| {
@@ -135,7 +139,8 @@ mod tests {
 
     #[test]
     fn a_picture_is_left_out_unless_a_class_would_go_with_it() {
-        let [first, second] = [1, 2].map(picture).map(|(map, targets)| Sums::of(&map, &targets));
+        let [first, second] =
+            [1, 2].map(picture).map(|(vectors, targets)| Sums::of(&vectors, 4, &targets));
         let mut both = first.clone();
         both.add(1.0, &second);
         let rest = both.without(&second).unwrap().solve();
