@@ -24,6 +24,17 @@ impl dyn Workers + '_ {
     pub fn total<const N: usize>(&self, mut values: [f64; N]) -> Result<[f64; N]> {
         self.sum(&mut values).map(|()| values)
     }
+
+    /// All workers' lists, one after another. Each fills its own stretch of a list of zeros.
+    pub fn concatenate(&self, own: &[f64]) -> Result<Vec<f64>> {
+        let mut lengths = vec![0.0; self.count()];
+        lengths[self.rank()] = own.len() as f64;
+        self.sum(&mut lengths)?;
+        let before = |rank: usize| lengths[..rank].iter().sum::<f64>() as usize;
+        let mut all = vec![0.0; before(self.count())];
+        all[before(self.rank())..][..own.len()].copy_from_slice(own);
+        self.sum(&mut all).map(|()| all)
+    }
 }
 
 /// One worker, who has all the examples.

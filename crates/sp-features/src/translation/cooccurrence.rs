@@ -102,18 +102,12 @@ impl<'a> Cooccurrence<'a> {
     }
 }
 
-/// The candidates of all workers. Each fills its own stretch of a list of zeros, and they add up.
+/// The candidates of all workers.
 fn gather(workers: &dyn Workers, own: &[([u32; 2], u32)]) -> Result<Vec<([u32; 2], u32)>> {
-    let mut lengths = vec![0.0; workers.count()];
-    lengths[workers.rank()] = own.len() as f64;
-    workers.sum(&mut lengths)?;
-    let before = |rank: usize| lengths[..rank].iter().sum::<f64>() as usize;
-    let mut all = vec![[0.0; 3]; before(workers.count())];
-    for (three, &([a, b], shared)) in all[before(workers.rank())..].iter_mut().zip(own) {
-        *three = [a, b, shared].map(f64::from);
-    }
-    workers.sum(all.as_flattened_mut())?;
-    Ok(all.into_iter().map(|[a, b, shared]| ([a as u32, b as u32], shared as u32)).collect())
+    let numbers = own.iter().flat_map(|&([a, b], shared)| [a, b, shared].map(f64::from));
+    let all = workers.concatenate(&Vec::from_iter(numbers))?;
+    let candidate = |&[a, b, shared]: &[f64; 3]| ([a as u32, b as u32], shared as u32);
+    Ok(all.as_chunks().0.iter().map(candidate).collect())
 }
 
 /// Brings scattered sentences into the cache. Here the misses overlap; in the count, where the end

@@ -11,7 +11,7 @@ use sp_core::Progress;
 use sp_io::{Error, ModelFile, Output, Result};
 use sp_learn::Checkpoint;
 
-use super::{Training, concatenate};
+use super::Training;
 
 /// It is a model file with this in place of a task's name.
 const KIND: &str = "checkpoint";
@@ -58,7 +58,7 @@ impl<'a> Journal<'a> {
             .chain(&staged)
             .filter(|x| x.abs() < 1e100)
             .sum();
-        if concatenate(training.team(), &[sum])?.iter().any(|&other| other != sum) {
+        if training.team().concatenate(&[sum])?.iter().any(|&other| other != sum) {
             return Err(Error::new("the workers do not all find the same checkpoint")
                 .in_file(journal.path.unwrap_or(Path::new("")))
                 .with_help("keep it in a folder that all machines share"));

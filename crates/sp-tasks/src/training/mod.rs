@@ -14,7 +14,7 @@ use sp_learn::{Crf, Learner, Perceptron, Perturbed, Ssvm, Workers};
 
 pub(crate) use self::journal::Journal;
 pub(crate) use self::record::Record;
-pub(crate) use self::shard::{Shard, Share, concatenate};
+pub(crate) use self::shard::{Shard, Share};
 use self::tune::StopOnly;
 
 /// The learner of a task, and who watches it. Any learner converts into one.

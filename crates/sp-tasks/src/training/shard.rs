@@ -121,15 +121,3 @@ impl<'a> Training<'a> {
             .fold(Job::new(model, examples), |job, workers| job.workers(workers))
     }
 }
-
-/// All workers' lists, one after another.
-pub(crate) fn concatenate(workers: &dyn Workers, own: &[f64]) -> Result<Vec<f64>> {
-    let mut lengths = vec![0.0; workers.count()];
-    lengths[workers.rank()] = own.len() as f64;
-    workers.sum(&mut lengths)?;
-    let before = |rank: usize| lengths[..rank].iter().sum::<f64>() as usize;
-    let mut all = vec![0.0; before(workers.count())];
-    all[before(workers.rank())..][..own.len()].copy_from_slice(own);
-    workers.sum(&mut all)?;
-    Ok(all)
-}

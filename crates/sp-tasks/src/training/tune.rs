@@ -7,7 +7,7 @@ use sp_core::{Example, LogLinear, MaxMargin, Model, Progress, Sink, Weights};
 use sp_io::Result;
 use sp_learn::{Job, Learner, folds};
 
-use super::{Journal, Plan, Training, concatenate};
+use super::{Journal, Plan, Training};
 
 const FOLDS: usize = 4;
 /// Folds are used until this many examples have been held out; fewer, if each is a large one.
@@ -46,7 +46,7 @@ fn splits<'a, M: Model>(
     // The folds are those of all workers' examples, so their number makes no difference.
     let (shard, own) = (training.shard(), plan.examples.len());
     let end = own.checked_sub(1).map_or(0, |last| shard.index(last) + 1);
-    let all = concatenate(training.team(), &[end as f64])?.into_iter().fold(0.0, f64::max);
+    let all = training.team().concatenate(&[end as f64])?.into_iter().fold(0.0, f64::max);
     let quick = plan.examples.iter().filter(|(x, _)| !plan.model.is_slow(x)).count();
     let slow = training.team().total([quick as f64])? == [0.0];
     let enough = if slow { ENOUGH_SLOW_HELD_OUT } else { ENOUGH_HELD_OUT };
