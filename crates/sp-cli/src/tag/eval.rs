@@ -38,7 +38,7 @@ pub struct Eval {
     #[arg(long, value_name = "LABEL")]
     outside: Vec<String>,
     /// Leave out the tokens with this gold label, such as ?; may be repeated
-    #[arg(long, alias = "unknown", value_name = "LABEL")]
+    #[arg(long, alias = "unknown", value_name = "LABEL", allow_negative_numbers = true)]
     missing: Vec<String>,
     /// Score each label as it is written: ?, NA, and those that differ only in case
     #[arg(long)]

@@ -28,7 +28,7 @@ pub struct Train {
     #[arg(long, value_name = "N", value_parser = count, default_value_t = 1)]
     min_count: usize,
     /// This label, such as ?, means that a token's label is not known; may be repeated
-    #[arg(long, alias = "unknown", value_name = "LABEL")]
+    #[arg(long, alias = "unknown", value_name = "LABEL", allow_negative_numbers = true)]
     missing: Vec<String>,
     /// Learn each label as it is written: ?, NA, and those that differ only in case
     #[arg(long)]

@@ -133,3 +133,12 @@ fn text_that_is_not_cut_into_tokens_is_refused() {
         assert!(sp.error(&format!("tag {call}")).contains("this is JSON"));
     }
 }
+
+#[test]
+fn the_label_that_pytorch_ignores_is_not_learned() {
+    let sp = Sandbox::new();
+    sp.write("file", "Ada 1\n##line -100\nruns 0\n\nBo 1\n##ris -100\nsits 0\n");
+    assert!(sp.error("tag train file --model m").contains("--missing '-100'"));
+    sp.ok("tag train file --model m --missing -100");
+    assert!(!sp.ok("tag predict file --model m").contains("-100 -100"));
+}

@@ -8,8 +8,8 @@ use super::spans::Notation;
 use crate::spelling::composed;
 use crate::{Error, Result};
 
-/// What people, R, pandas and spreadsheets write for a value that is not known.
-const BLANKS: [&str; 8] = ["?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>"];
+/// What people, R, pandas, spreadsheets and PyTorch write for a label that is not known.
+const BLANKS: [&str; 9] = ["?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "-100"];
 /// What some files have in the place of `O`.
 const LIKE_OUTSIDE: [&str; 4] = ["0", "_", "-", "--"];
 
