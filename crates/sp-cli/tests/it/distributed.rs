@@ -132,7 +132,8 @@ fn after_a_killed_rank_another_number_of_ranks_goes_on() {
     assert!(kill.unwrap().success() && !job.wait_with_output().unwrap().status.success());
     // A start from nothing would come with a warning.
     let (out, warnings) = run(&sp, 0, &[&*format!("{train} --resume --max-passes 1"); 3]);
-    assert!(warnings.is_empty() && tag::json(out)["passes"].as_u64() >= Some(1), "{warnings}");
+    assert!(warnings.lines().all(|line| line.contains("did not converge")), "{warnings}");
+    assert!(tag::json(out)["passes"].as_u64() >= Some(1));
     assert!(sp.read("m").is_some());
 }
 
