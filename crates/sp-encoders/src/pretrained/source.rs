@@ -24,7 +24,7 @@ pub struct Source<'a> {
 
 enum Place {
     Folder(PathBuf),
-    Hub(Snapshot),
+    Hub(Box<Snapshot>),
 }
 
 impl<'a> Source<'a> {
@@ -40,7 +40,7 @@ impl<'a> Source<'a> {
                 .with_help(format!("name the folder that holds {CONFIG} and {WEIGHTS}")));
         } else {
             let snapshot = Hub::from_env()?.snapshot(name, progress)?;
-            (snapshot.name.clone(), Place::Hub(snapshot))
+            (snapshot.name.clone(), Place::Hub(Box::new(snapshot)))
         };
         let mut source = Self { name, place, config: Value::Null, progress };
         let path = source.file(CONFIG)?;
