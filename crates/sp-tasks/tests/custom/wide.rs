@@ -126,3 +126,20 @@ fn a_resumed_run_keeps_the_lambda_of_other_single_problems() {
     assert_eq!(lambda(Crf::new(), "loose", true), "0.1");
     assert_eq!([false, true].map(|resumes| lambda(Crf::new(), "default", resumes)), ["1"; 2]);
 }
+
+#[test]
+fn a_class_with_two_labels_keeps_its_nodes() {
+    for seed in 5..9 {
+        let (truth, mut rare) = (Communities::new(seed, 0), 0);
+        let known = truth.labels.iter().enumerate().map(|(node, &label)| {
+            let is_known = node.is_multiple_of(4);
+            rare += usize::from(is_known && label == 0);
+            (is_known && (label != 0 || rare <= 2)).then_some(label)
+        });
+        let graph = truth.graph.clone().with_partial_labels(known).unwrap();
+        let trained = Predictor::builder().fit(&Examples::new([graph.clone()]), Training::new());
+        let found = trained.unwrap().decode(&graph, Decoding::default().fixed(true)).unwrap();
+        let accuracy = truth.accuracy(&found.answer);
+        assert!(accuracy > 0.92, "seed {seed}: {accuracy}");
+    }
+}

@@ -11,7 +11,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 use sp_core::{
-    Example, Factored, Marginals, Mark, Marked, MissedAndWrong, PartFeatures, Sample, Sink, Weights,
+    Example, Factored, Marginals, Mark, PartFeatures, PartLoss, Sample, Sink, Weights, kernels,
 };
 use sp_io::Result;
 use sp_learn::Crf;
@@ -28,7 +28,6 @@ const ROUNDS: usize = 10;
 const UPDATES_A_ROUND: usize = 3;
 /// The share of its old belief that a node keeps, so that neighbours do not swap labels for ever.
 const DAMPING: f64 = 0.5;
-const DRAWING_SWEEPS: usize = 3;
 /// A neighbour's label that is less likely adds nothing.
 const LEAST_BELIEF: f64 = 1e-3;
 
@@ -107,18 +106,17 @@ impl<'a> Believed<'a> {
         Ok(())
     }
 
-    /// All labels, the unknown ones by Gibbs sampling from the present beliefs.
+    /// All labels, the unknown ones by one sweep of Gibbs sampling from the present beliefs. More
+    /// sweeps would wear a small class away.
     fn draw(mut self, space: &Space, weights: &[f64], seed: u64) -> sp_core::Result<Vec<u16>> {
         let (labels, mut rng) = (space.classes(), Xoshiro256PlusPlus::seed_from_u64(seed));
         let mut drawn = Vec::from_iter(self.known.iter().map(|label| label.unwrap_or(0) as u16));
-        for _ in 0..DRAWING_SWEEPS {
-            for node in (0..drawn.len()).filter(|&node| self.known[node].is_none()) {
-                let scores = self.scores(space, weights, node);
-                let label = OneOfK::new(labels).sample(&scores, 1, &mut || rng.random())?[0];
-                let beliefs = &mut self.beliefs[node * labels..][..labels];
-                beliefs.fill(0.0);
-                (beliefs[label as usize], drawn[node]) = (1.0, label as u16);
-            }
+        for node in (0..drawn.len()).filter(|&node| self.known[node].is_none()) {
+            let scores = self.scores(space, weights, node);
+            let label = OneOfK::new(labels).sample(&scores, 1, &mut || rng.random())?[0];
+            let beliefs = &mut self.beliefs[node * labels..][..labels];
+            beliefs.fill(0.0);
+            (beliefs[label as usize], drawn[node]) = (1.0, label as u16);
         }
         Ok(drawn)
     }
@@ -152,6 +150,34 @@ impl PartFeatures for Conditional<'_> {
     }
 }
 
+/// A wrong label costs 1, and a node counts by its label.
+struct ByLabel(Vec<f64>);
+
+impl PartLoss<OneOfK> for ByLabel {
+    type Gold = u32;
+
+    fn importance(&self, gold: &u32) -> f64 {
+        self.0[*gold as usize]
+    }
+
+    fn add_costs(&self, choice: &OneOfK, gold: &u32, scores: &mut [f64]) {
+        (0..).zip(scores).for_each(|(label, score)| *score += self.loss(choice, gold, &label));
+    }
+
+    fn loss(&self, _: &OneOfK, gold: &u32, y: &u32) -> f64 {
+        f64::from(gold != y)
+    }
+}
+
+/// How many nodes of all workers' graphs are believed to have each label.
+fn sizes(graphs: &[Believed], labels: usize, training: &Training) -> Result<Vec<f64>> {
+    let mut sizes = vec![0.0; labels];
+    let nodes = graphs.iter().flat_map(|graph| graph.beliefs.chunks_exact(labels));
+    nodes.for_each(|beliefs| kernels::axpy(&mut sizes, 1.0, beliefs));
+    training.team().sum(&mut sizes)?;
+    Ok(sizes)
+}
+
 /// Gives whole golds to the wide graphs among this worker's. A drawn label that is missed costs
 /// `price`.
 pub(super) fn complete(
@@ -163,24 +189,30 @@ pub(super) fn complete(
 ) -> Result<()> {
     let (labels, choice) = (space.classes(), OneOfK::new(space.classes()));
     let mut graphs = Vec::from_iter(examples.iter().map(|example| Believed::new(example, labels)));
-    let mut nodes = Vec::new();
+    let (mut nodes, mut counts) = (Vec::new(), vec![0.0; labels]);
     for (number, graph) in graphs.iter().enumerate() {
         for (node, label) in
             graph.known.iter().enumerate().filter_map(|(at, own)| Some((at, (*own)?)))
         {
-            nodes.push(((number, node), Marked::of_output(&choice, label)?));
+            nodes.push(((number, node), label));
+            counts[label as usize] += 1.0;
         }
     }
-    let [count] = training.team().total([nodes.len() as f64])?;
-    let crf = Crf::new().lambda(1.0 / count).relative_tolerance(1e-2).max_passes(30);
+    training.team().sum(&mut counts)?;
+    let crf = Crf::new()
+        .lambda(counts.iter().sum::<f64>().recip())
+        .relative_tolerance(1e-2)
+        .max_passes(30);
     let mut weights = vec![0.0; space.tables().end];
     training.reporter().stage("completing the labels", Some(ROUNDS as u64 + 1));
     // Nothing is believed at first, so the first round learns from the nodes' own features alone.
     for round in 0..=ROUNDS {
-        let model = Factored::new(
-            Conditional { space, graphs: &graphs, choice },
-            MissedAndWrong::default(),
-        );
+        // A class that by chance has few labels would lose its nodes to its neighbours for good. So
+        // all count alike until the last round, and there by the nodes that they are believed to have.
+        let sizes =
+            if round < ROUNDS { vec![1.0; labels] } else { sizes(&graphs, labels, training)? };
+        let loss = ByLabel(sizes.iter().zip(&counts).map(|(size, count)| size / count).collect());
+        let model = Factored::new(Conditional { space, graphs: &graphs, choice }, loss);
         weights = training.fit_aside(&crf, &model, &nodes, &weights)?;
         let (updates, damping) = if round == 0 { (1, 0.0) } else { (UPDATES_A_ROUND, DAMPING) };
         for _ in 0..updates {
