@@ -66,10 +66,7 @@ impl<F: PartFeatures, L> Factored<F, L> {
             added[part] = noise();
             scores[part] += added[part];
         }
-        let quality = match marks {
-            [] => structure.maximize(scores, oracle, y)?,
-            marks => structure.maximize_given(marks, scores, oracle, y)?,
-        };
+        let quality = structure.maximize_given(marks, scores, oracle, y)?;
         Ok((structure.score(added, y), quality))
     }
 }

@@ -53,14 +53,15 @@ pub trait Structure {
         y: &mut Self::Output,
     ) -> Result<Quality> {
         let required = || (0..marks.len()).filter(|&part| marks[part] == Mark::Required);
+        let needed = required().count();
         let agrees = |y: &Self::Output| {
             let mut found = 0;
             self.parts(y, |part, _| found += usize::from(marks.get(part) == Some(&Mark::Required)));
-            found >= required().count()
+            found >= needed
         };
         Mark::forbid(marks, scores)?;
         let quality = self.maximize(scores, workspace, y)?;
-        if agrees(y) {
+        if needed == 0 || agrees(y) {
             return Ok(quality);
         }
         let spread: f64 = scores.iter().filter(|score| score.is_finite()).map(|s| s.abs()).sum();
